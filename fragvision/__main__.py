@@ -1,0 +1,3 @@
+from fragvision.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The command line: parse, call the library, present. Heavy imports wait until a command runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from fragvision import InputError, __version__
+from fragvision.cli import photos, training
+from fragvision.cli.terminal import warn
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (photos.analyze, photos.segment, photos.demo, training.simulate, training.train):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure how well rock broke, from photos."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="fragvision")
+    except InputError as error:
+        warn(str(error))
+        sys.exit(1)
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

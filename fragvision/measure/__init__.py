@@ -1,0 +1,4 @@
+"""Label images and a scale to tables of fragments.
+
+x runs right and y down, and the centre of the top left pixel is (0, 0).
+"""

@@ -1,0 +1,17 @@
+"""Run a network: the model bundle, and the runtimes that execute it."""
+
+from typing import Protocol
+
+from fragvision.devices import Array, Device
+
+
+class Runtime(Protocol):
+    backend: str
+    precision: str
+    device: Device
+
+    def __call__(self, frames: Array) -> Array:
+        """(N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2) float32, which the caller then owns.
+
+        Both are contiguous and on `device`. H and W are multiples of maps.ALIGN_PX.
+        """

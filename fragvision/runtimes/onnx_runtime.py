@@ -1,0 +1,33 @@
+"""Run a bundle in ONNX Runtime, on the CPU."""
+
+import numpy as np
+import onnxruntime
+from numba import config
+
+from fragvision.devices import Device
+from fragvision.devices.cpu import CPU
+from fragvision.runtimes.bundle import Bundle
+
+
+def open_session(graph: bytes, parameters: dict[str, np.ndarray]) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # Left alone, ONNX Runtime takes every core of the host, even those this process may not use.
+    options.intra_op_num_threads = config.NUMBA_NUM_THREADS
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(v) for v in parameters.values()]
+    if values:
+        options.add_external_initializers(list(parameters), values)
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+class OnnxRuntime:
+    backend = "onnxruntime"
+    precision = "fp32"
+    device: Device = CPU
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._parameters = bundle.parameters  # the session may read them in place
+        self._session = open_session(bundle.graph, bundle.parameters)
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        return np.asarray(self._session.run(None, {"frames": frames})[0])

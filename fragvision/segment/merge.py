@@ -1,0 +1,130 @@
+"""Join basins into fragments.
+
+A ridge or a shadow gives one boulder several basins. The border between those is weak on average,
+whereas a true outline is strong on average even where it has a gap.
+"""
+
+from fragvision.devices import Array, Device
+from fragvision.devices.kernels import add, at_least, at_most, claim, items, kernel
+from fragvision.runtimes.bundle import Thresholds
+from fragvision.runtimes.maps import CELL_PX
+from fragvision.segment.sets import join, root
+from fragvision.segment.watershed import WALL_STEPS, Basins
+
+# The columns of a table of borders. Whole numbers add up the same in any order.
+FIRST, SECOND, WALL, LENGTH = range(4)
+FINENESS = 64  # mean walls are compared to this fraction of a step
+
+
+def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array, Array]:
+    """For basin 0 and each other: the basin that stands for its fragment, and whether it is one.
+
+    In each round, every group joins the neighbour behind its weakest border, if that is weak.
+    """
+    cells, pitch, count = basins.cells.reshape(-1), basins.cells.shape[2], len(basins.peaks) + 1
+    sideways = device.where(cells[:-1] != cells[1:])
+    downward = device.where((cells[:-pitch] != cells[pitch:]) & (cells[pitch:] > 0))
+    borders = device.empty((len(sideways) + len(downward), 4), "int32")
+    wall = basins.wall.reshape(-1)
+    device.launch(_list, sideways.shape, sideways, 1, cells, wall, borders)
+    device.launch(_list, downward.shape, downward, pitch, cells, wall, borders[len(sideways) :])
+
+    group = device.empty((count,), "int32")
+    device.launch(_start_apart, group.shape, group)
+    weak = int(thresholds.merge_wall * WALL_STEPS * FINENESS)
+    while True:
+        borders = _pool(device, borders, group)
+        weakest = device.full((count,), weak, "int32")
+        device.launch(_find_weakest, borders.shape[:1], borders, weakest)
+        if weakest.min() == weak:
+            break
+        device.launch(_join_weakest, borders.shape[:1], borders, weakest, weak, group)
+
+    area, confidence = device.full((count,), 0, "int64"), device.full((count,), 0, "float32")
+    fragment = basins.fragment.reshape(-1)
+    device.launch(_rate_groups, basins.peaks.shape, basins.peaks, fragment, group, confidence)
+    device.launch(_add_areas, sideways.shape, sideways, cells, group, area)
+    large = area * CELL_PX**2 >= thresholds.smallest_px
+    return group, large & (confidence > thresholds.confidence)
+
+
+def _pool(device: Device, borders: Array, group: Array) -> Array:
+    """One row for each pair of groups that touch."""
+    keys = device.full((1 << (len(borders) * 5 // 4).bit_length(),), 0, "int64")
+    table = device.full((len(keys), 4), 0, "int32")
+    device.launch(_hash, borders.shape[:1], borders, group, keys, table)
+    used = device.where(keys != 0)
+    pooled = device.empty((len(used), 4), "int32")
+    device.launch(_gather, used.shape, used, table, pooled)
+    return pooled
+
+
+@kernel
+def _list(places: Array, step: int, cells: Array, wall: Array, borders: Array) -> None:
+    for k in items(len(places)):
+        i = places[k]
+        borders[k, FIRST], borders[k, SECOND] = cells[i], cells[i + step]
+        borders[k, WALL], borders[k, LENGTH] = max(wall[i], wall[i + step]), 1
+
+
+@kernel
+def _start_apart(group: Array) -> None:
+    for k in items(len(group)):
+        group[k] = k
+
+
+@kernel
+def _hash(borders: Array, group: Array, keys: Array, table: Array) -> None:
+    for k in items(len(borders)):
+        a, b = int(root(group, borders[k, FIRST])), int(root(group, borders[k, SECOND]))
+        low, high = min(a, b), max(a, b)
+        if 0 < low < high:
+            slot = (low * 40503 + high * 9973) & (len(keys) - 1)
+            while not claim(keys, slot, low * len(group) + high):
+                slot = (slot + 1) & (len(keys) - 1)
+            table[slot, FIRST], table[slot, SECOND] = low, high
+            add(table, (slot, WALL), borders[k, WALL])
+            add(table, (slot, LENGTH), borders[k, LENGTH])
+
+
+@kernel
+def _gather(used: Array, table: Array, pooled: Array) -> None:
+    for k in items(len(used)):
+        for column in range(4):
+            pooled[k, column] = table[used[k], column]
+
+
+@kernel
+def _mean_wall(borders: Array, k: int) -> int:
+    return int(borders[k, WALL] / borders[k, LENGTH] * FINENESS)
+
+
+@kernel
+def _find_weakest(borders: Array, weakest: Array) -> None:
+    for k in items(len(borders)):
+        at_most(weakest, borders[k, FIRST], _mean_wall(borders, k))
+        at_most(weakest, borders[k, SECOND], _mean_wall(borders, k))
+
+
+@kernel
+def _join_weakest(borders: Array, weakest: Array, weak: int, group: Array) -> None:
+    for k in items(len(borders)):
+        a, b, wall = borders[k, FIRST], borders[k, SECOND], _mean_wall(borders, k)
+        if wall < weak and wall <= max(weakest[a], weakest[b]):
+            join(group, a, b)
+
+
+@kernel
+def _rate_groups(peaks: Array, fragment: Array, group: Array, confidence: Array) -> None:
+    for k in items(len(peaks)):
+        group[k + 1] = root(group, k + 1)
+        at_least(confidence, group[k + 1], fragment[peaks[k]])
+
+
+@kernel
+def _add_areas(sideways: Array, cells: Array, group: Array, area: Array) -> None:
+    """A run of cells is as long as where it ends less where the one before it ended."""
+    for k in items(len(sideways)):
+        i = sideways[k]
+        add(area, group[cells[i]], i)
+        add(area, group[cells[i + 1]], -i)

@@ -1,0 +1,21 @@
+"""Where the models and the demo sample that ship with the package are."""
+
+from pathlib import Path
+
+from fragvision.errors import InputError
+
+MODELS = ("accurate", "fast")
+
+
+def shipped(folder: str) -> Path:
+    """A wheel has `weights` and `datasets` inside the package, and a checkout beside it."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def model_path(model: str | Path) -> Path:
+    if model in MODELS:
+        return shipped("weights") / f"{model}.fvm"
+    if not Path(model).is_file():
+        raise InputError(f"{model}: no such model; give {', '.join(MODELS)} or a bundle's path")
+    return Path(model)

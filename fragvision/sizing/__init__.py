@@ -1,0 +1,1 @@
+"""Fragments to a size curve."""

@@ -1,0 +1,55 @@
+"""A training run, written down as a TOML file. docs/training.md lists the keys."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fragvision.errors import InputError
+from fragvision.runtimes.bundle import Architecture, Thresholds
+from fragvision.runtimes.maps import ALIGN_PX
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    folder: str  # of labelled photos, under the run's data folder
+    share: float = 1.0  # how often a crop comes from here, relative to the other sources
+    zoom: Sequence[float] = (0.3, 1.3)
+    paste: float = 0.0  # the chance that a crop's fragments are lifted onto a backdrop
+    backdrop: float = 0.0  # how often this source is that backdrop, relative to the others
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    architecture: Architecture
+    thresholds: Thresholds
+    sources: Sequence[Source]
+    steps: int
+    batch: int = 8
+    crop_px: int = 320
+    learning_rate: float = 0.004
+    encoder_rate: float = 0.2  # a pretrained encoder learns at this fraction of the rate
+    weight_decay: float = 0.05
+    precision: str = "bf16-mixed"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.crop_px % ALIGN_PX:
+            raise ValueError(f"crop_px must be a multiple of {ALIGN_PX}, not {self.crop_px}")
+        if any(s.paste for s in self.sources) and not any(s.backdrop for s in self.sources):
+            raise ValueError("a source has paste, so at least one needs backdrop")
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Recipe(
+            architecture=Architecture(**table.pop("architecture")),
+            thresholds=Thresholds(**table.pop("thresholds", {})),
+            sources=[Source(**source) for source in table.pop("sources")],
+            **table,
+        )
+    except KeyError as error:
+        raise InputError(f"{path}: the recipe has no {error} table") from error
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a usable recipe ({error})") from error

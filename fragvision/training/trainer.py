@@ -1,0 +1,109 @@
+"""Train a U-Net from a recipe, with Lightning."""
+
+from pathlib import Path
+from typing import Any
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.loggers import CSVLogger
+from timm.optim import Muon
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.utils.data import DataLoader
+
+from fragvision.runtimes import maps
+from fragvision.runtimes.bundle import Bundle, Preprocessing, write_bundle
+from fragvision.runtimes.network import UNet
+from fragvision.training.crops import Crops
+from fragvision.training.export import make_bundle
+from fragvision.training.recipe import Recipe
+from fragvision.training.targets import JUDGED
+
+CHECKPOINT_STEPS = 500
+
+
+def map_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Weighted cross-entropy over the judged cells."""
+    wanted = targets[:, : maps.COUNT]
+    weights = torch.ones_like(wanted)
+    # Large fragments hold the mass, and a gap in the outline of one merges it with its neighbour.
+    large = (targets[:, maps.SIZE] * maps.SIZE_OCTAVES - 2).clamp(0, 3)
+    weights[:, maps.EDGE] = 2 + targets[:, maps.EDGE] * large
+    weights[:, maps.DEPTH] = 3
+    weights[:, maps.SIZE] = 3 * (targets[:, maps.SIZE] > 0)
+    weights[:, maps.NOT_ROCK] = 0.3
+    return cross_entropy(logits.float(), wanted, weights * targets[:, JUDGED, None])
+
+
+class Lesson(lightning.LightningModule):
+    def __init__(self, recipe: Recipe, network: UNet, crops: Crops, workers: int) -> None:
+        super().__init__()
+        self.recipe, self.crops, self.workers = recipe, crops, workers
+        self.network = network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        batch = self.recipe.batch
+        to_come = range(self.global_step * batch, self.recipe.steps * batch)
+        # An iterator has no length, which Lightning would take for an epoch's when it resumes.
+        return DataLoader(self.crops, batch, sampler=iter(to_come), num_workers=self.workers)
+
+    def training_step(self, batch: list[Tensor]) -> Tensor:
+        loss = map_loss(self.network.logits(batch[0]), batch[1])
+        self.log("loss", loss, prog_bar=True)
+        return loss
+
+    def configure_optimizers(self) -> Any:
+        recipe, groups = self.recipe, []
+        for name, parameter in self.network.named_parameters():
+            rate = recipe.encoder_rate if name.startswith("encoder.") else 1
+            decay = recipe.weight_decay if parameter.ndim > 1 else 0
+            groups.append((rate, decay, parameter))
+        optimizer = Muon(
+            [
+                {
+                    "params": [p for *kind, p in groups if kind == [rate, decay]],
+                    "lr": recipe.learning_rate * rate,
+                    "weight_decay": decay,
+                }
+                for rate, decay in sorted({group[:2] for group in groups})
+            ],
+            nesterov=True,
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((step + 1) / 100, 1, (1 - step / recipe.steps) / 0.7)
+        )
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+
+def train(
+    recipe: Recipe, data: Path, out: Path, *, start: Bundle | None = None, workers: int = 0
+) -> Path:
+    """Write `out/model.fvm`. A run that was killed goes on from its last checkpoint in `out`."""
+    lightning.seed_everything(recipe.seed, verbose=False)
+    crops = Crops(recipe, data)
+    checkpoint = out / "checkpoint.ckpt"
+    fresh = start is None and not checkpoint.exists()
+    network = UNet(recipe.architecture, Preprocessing(), pretrained=fresh)
+    if start:
+        network.load_state_dict({k: torch.tensor(v) for k, v in start.parameters.items()})
+    saver = ModelCheckpoint(
+        out, checkpoint.stem, every_n_train_steps=CHECKPOINT_STEPS, enable_version_counter=False
+    )
+    trainer = lightning.Trainer(
+        max_steps=recipe.steps,
+        devices=1,
+        precision=recipe.precision,  # type: ignore[arg-type]
+        logger=CSVLogger(out, "log"),
+        log_every_n_steps=min(50, recipe.steps),
+        callbacks=[saver],
+        enable_model_summary=False,
+    )
+    trainer.fit(
+        Lesson(recipe, network, crops, workers),
+        ckpt_path=checkpoint if checkpoint.exists() else None,
+        weights_only=True,
+    )
+    path = out / "model.fvm"
+    write_bundle(make_bundle(network, recipe.architecture, recipe.thresholds), path)
+    return path
