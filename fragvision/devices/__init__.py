@@ -33,8 +33,8 @@ class Device(Protocol):
         Repeating the last row would draw streaks, which the network reads as a belt.
         """
 
-    def shrink(self, frames: Array, step: int) -> Array:
-        """The mean of each step x step block. The sides are multiples of `step`."""
+    def halve(self, frames: Array) -> Array:
+        """The mean of each 2x2 block, rounded. The sides are even."""
 
     def enlarge(self, maps: Array, step: int) -> Array:
         """(N, M, R, C) float32 maps, bilinearly at `step` times their size."""

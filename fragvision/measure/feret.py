@@ -2,6 +2,8 @@
 
 import math
 
+from numpy import int64, uint64
+
 from fragvision.devices import Array
 from fragvision.devices.kernels import kernel
 
@@ -10,27 +12,49 @@ UNSET = 2**30
 
 
 @kernel
-def convex_hull(ends: Array, xs: Array, ys: Array) -> int:
-    """Write the corners in order (Andrew's monotone chain), and give their number.
+def _corner(hull: Array, i: int) -> tuple[int, int]:
+    return int64(hull[uint64(i), 0]), int64(hull[uint64(i), 1])
 
-    `xs` and `ys` have room for two points a row.
+
+@kernel
+def _after(hull: Array, i: int) -> int:
+    return i + 1 if i + 1 < len(hull) else 0
+
+
+@kernel
+def _side(hull: Array, i: int) -> tuple[int, int]:
+    (x, y), (next_x, next_y) = _corner(hull, i), _corner(hull, _after(hull, i))
+    return next_x - x, next_y - y
+
+
+@kernel
+def convex_hull(ends: Array, hull: Array) -> int:
+    """Write the (x, y) corners in order, and give their number. `hull` holds two points a row.
+
+    Points at which the outline does not turn outwards are dropped until none is left. Written
+    without branches, this is quicker than a stack on outlines, whose turns cannot be predicted.
     """
     count = 0
-    for side in range(2):
-        first = count
-        for k in range(len(ends)):
-            y = k if side == LEFT else len(ends) - 1 - k
-            if ends[y, side] == UNSET:
-                continue
-            x = ends[y, LEFT] if side == LEFT else -ends[y, RIGHT]
-            while count > first + 1:
-                ax, ay = int(xs[count - 2]), int(ys[count - 2])
-                if (xs[count - 1] - ax) * (y - ay) < (ys[count - 1] - ay) * (x - ax):
-                    break
-                count -= 1
-            xs[count], ys[count] = x, y
-            count += 1
-    return count
+    for y in range(len(ends)):
+        hull[uint64(count), 0], hull[uint64(count), 1] = ends[y, LEFT], y
+        count += ends[y, LEFT] != UNSET
+    for k in range(len(ends)):
+        y = len(ends) - 1 - k
+        hull[uint64(count), 0], hull[uint64(count), 1] = -ends[y, RIGHT], y
+        count += ends[y, RIGHT] != UNSET
+    before = 0
+    while count != before:
+        before, count = count, 1
+        (ax, ay), (bx, by) = _corner(hull, 0), _corner(hull, 1)
+        for i in range(2, before):
+            x, y = _corner(hull, i)
+            hull[uint64(count), 0], hull[uint64(count), 1] = bx, by
+            lowest = (by == len(ends) - 1) & ((bx != x) | (by != y))
+            count += ((bx - ax) * (y - ay) < (by - ay) * (x - ax)) | lowest
+            ax, ay, bx, by = bx, by, x, y
+        hull[uint64(count), 0], hull[uint64(count), 1] = bx, by
+        count += 1
+    return count - (_corner(hull, 0) == _corner(hull, count - 1))
 
 
 @kernel
@@ -41,26 +65,25 @@ def _common_divisor(a: int, b: int) -> int:
 
 
 @kernel
-def feret_diameters(xs: Array, ys: Array) -> tuple[float, float]:
+def feret_diameters(hull: Array) -> tuple[float, float]:
     """The least and greatest caliper width of the pixels whose centres have this convex hull.
 
     The true outline lies beyond the centres: by one pixel across rows or columns, and by less at
     a slant, where lines through pixel centres lie closer together. The least width gets that
     spacing added, so a straight-sided piece reads the same at any angle. The greatest gets 1.
     """
-    narrowest, length2, step_x, step_y, longest2 = math.inf, 1, 1, 0, 0
-    for i in range(len(xs)):
-        x, y = int(xs[i]), int(ys[i])
-        dx, dy = int(xs[i - 1]) - x, int(ys[i - 1]) - y
-        reach = 0
-        for j in range(len(xs)):
-            u, v = int(xs[j]) - x, int(ys[j]) - y
-            reach = max(reach, abs(dx * v - dy * u))
-            longest2 = max(longest2, u * u + v * v)
-        if (dx != 0 or dy != 0) and reach * reach / (dx * dx + dy * dy) < narrowest:
-            length2, step_x, step_y = dx * dx + dy * dy, abs(dx), abs(dy)
-            narrowest = reach * reach / length2
-    width = 1.0
-    if longest2:
-        width = math.sqrt(narrowest) + _common_divisor(step_x, step_y) / math.sqrt(length2)
-    return width, math.sqrt(longest2) + 1
+    if len(hull) == 1:
+        return 1.0, 1.0
+    narrowest, best, longest = math.inf, 0, 0  # both lengths are squared
+    i, j = 0, 1
+    while i < len(hull):  # rotating calipers: one jaw lies along side i, and j seeks the other
+        (x, y), (u, v) = _corner(hull, i), _corner(hull, j)
+        (dx, dy), (du, dv) = _side(hull, i), _side(hull, j)
+        longest = max(longest, (u - x) ** 2 + (v - y) ** 2)
+        opposite = dx * dv >= dy * du
+        across = float(dx * (v - y) - dy * (u - x)) ** 2 / (dx * dx + dy * dy)
+        narrowest, best = (across, i) if opposite & (across < narrowest) else (narrowest, best)
+        i, j = (i + 1, j) if opposite else (i, _after(hull, j))
+    dx, dy = _side(hull, best)
+    spacing = _common_divisor(abs(dx), abs(dy)) / math.sqrt(dx * dx + dy * dy)
+    return math.sqrt(narrowest) + spacing, math.sqrt(longest) + 1

@@ -1,11 +1,13 @@
 """The table of fragments, measured from the runs of equal labels along each row."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy import int64, uint32
 
 from fragvision.devices import Array, Device
-from fragvision.devices.kernels import add, at_least, at_most, items, kernel
+from fragvision.devices.kernels import add, at_least, at_most, columns, items, kernel, rows
 from fragvision.measure.feret import LEFT, RIGHT, UNSET, convex_hull, feret_diameters
 
 AREA, X, Y, CUT, FERET_MIN, FERET_MAX = range(6)
@@ -33,7 +35,7 @@ def measure(device: Device, labels: Array, counts: Array, mm_per_px: float) -> l
     last = counts.cumsum(0)
     bounds = [0, *device.download(last).tolist()]
     table = device.download(_measure_px(device, labels, last - counts, bounds[-1]))
-    return [_scaled(table[a:b], mm_per_px) for a, b in zip(bounds, bounds[1:], strict=False)]
+    return [_scaled(table[a:b], mm_per_px) for a, b in pairwise(bounds)]
 
 
 def _scaled(table: np.ndarray, mm_per_px: float) -> Fragments:
@@ -53,73 +55,69 @@ def _scaled(table: np.ndarray, mm_per_px: float) -> Fragments:
 
 def _measure_px(device: Device, labels: Array, earlier: Array, count: int) -> Array:
     _, height, width = labels.shape
-    flat = labels.reshape(-1)
-    ending = device.empty(flat.shape, "bool")
-    device.launch(_mark_changes, flat.shape, flat, ending)
-    ending[width - 1 :: width] = True
-    stops = device.where(ending)
+    lines = labels.reshape(-1, width)
+    marks = device.empty((2, *lines.shape), "bool")
+    device.launch(_mark_runs, lines.shape, lines, marks[0], marks[1])
+    starts, stops = (device.where(mark.reshape(-1)) for mark in marks)
 
-    runs = device.empty((len(stops), 4), "int32")
+    runs = device.empty((len(starts), 4), "int32")
     sums = device.full((count, 4), 0, "int64")
     top, bottom = device.full((count,), height, "int32"), device.full((count,), 0, "int32")
-    arguments = (stops, flat, height, width, earlier, runs, sums, top, bottom)
-    device.launch(_add_runs, stops.shape, *arguments)
+    device.launch(_list_runs, starts.shape, starts, stops, lines.reshape(-1), height, width, earlier, runs)
+    device.launch(_add_runs, starts.shape, runs, height, width, sums, top, bottom)
 
     after = (bottom - top).clip(0).cumsum(0)
     ends = device.full((int(after[-1]) if count else 0, 2), UNSET, "int32")
-    device.launch(_find_ends, stops.shape, runs, after, bottom, ends)
-    corners, table = (
-        device.empty((2, 2 * len(ends)), "int32"),
-        device.full((count, 6), 0, "float64"),
-    )
+    device.launch(_find_ends, starts.shape, runs, after - bottom, ends)
+    corners = device.empty((2 * len(ends), 2), "int32")
+    table = device.full((count, 6), 0, "float64")
     device.launch(_finish, (count,), sums, after, ends, corners, table)
     return table
 
 
 @kernel
-def _mark_changes(flat: Array, ending: Array) -> None:
-    for i in items(len(flat) - 1):
-        ending[i] = flat[i] != flat[i + 1]
+def _mark_runs(lines: Array, starting: Array, stopping: Array) -> None:
+    last = lines.shape[1] - 1
+    for y in rows(len(lines)):
+        starting[y, 0], stopping[y, last] = lines[y, 0] > 0, lines[y, last] > 0
+        for x in columns(last):
+            left, right = lines[y, x], lines[y, x + 1]
+            stopping[y, x] = (left != right) & (left > 0)
+            starting[y, x + 1] = (left != right) & (right > 0)
 
 
 @kernel
-def _add_runs(
-    stops: Array,
-    flat: Array,
-    height: int,
-    width: int,
-    earlier: Array,
-    runs: Array,
-    sums: Array,
-    top: Array,
-    bottom: Array,
+def _list_runs(
+    starts: Array, stops: Array, flat: Array, height: int, width: int, earlier: Array, runs: Array
 ) -> None:
-    for k in items(len(stops)):
-        stop = stops[k]
-        runs[k, 0] = -1
-        if flat[stop]:
-            length = stop - (stops[k - 1] if k else -1)
-            line, right = stop // width, stop % width
-            fragment, y = earlier[line // height] + flat[stop] - 1, line % height
-            left = right - length + 1
-            runs[k, 0], runs[k, 1], runs[k, 2], runs[k, 3] = fragment, y, left, right
-            add(sums, (fragment, AREA), length)
-            add(sums, (fragment, X), length * (left + right) // 2)
-            add(sums, (fragment, Y), length * y)
-            if (left == 0) | (right == width - 1) | (y == 0) | (y == height - 1):
-                sums[fragment, CUT] = 1
-            at_most(top, fragment, y)
-            at_least(bottom, fragment, y + 1)
+    per_width, per_height = 1 / width, 1 / height  # multiplying is far quicker than dividing
+    for k in items(len(starts)):
+        line = int((starts[k] + 0.5) * per_width)
+        frame = int((line + 0.5) * per_height)
+        runs[k, 0], runs[k, 1] = earlier[frame] + flat[starts[k]] - 1, line - frame * height
+        runs[k, 2], runs[k, 3] = starts[k] - line * width, stops[k] - line * width
 
 
 @kernel
-def _find_ends(runs: Array, after: Array, bottom: Array, ends: Array) -> None:
+def _add_runs(runs: Array, height: int, width: int, sums: Array, top: Array, bottom: Array) -> None:
     for k in items(len(runs)):
-        fragment = runs[k, 0]
-        if fragment >= 0:
-            row = after[fragment] - bottom[fragment] + runs[k, 1]
-            at_most(ends, (row, LEFT), runs[k, 2])
-            at_most(ends, (row, RIGHT), -runs[k, 3])
+        fragment, y, left, right = uint32(runs[k, 0]), runs[k, 1], runs[k, 2], runs[k, 3]
+        length = int64(right - left + 1)
+        add(sums[fragment], AREA, length)
+        add(sums[fragment], X, length * (left + right))
+        add(sums[fragment], Y, length * y)
+        if (left == 0) | (right == width - 1) | (y == 0) | (y == height - 1):
+            sums[fragment, CUT] = 1
+        at_most(top, fragment, y)
+        at_least(bottom, fragment, y + 1)
+
+
+@kernel
+def _find_ends(runs: Array, row_zero: Array, ends: Array) -> None:
+    for k in items(len(runs)):
+        row = ends[uint32(row_zero[uint32(runs[k, 0])] + runs[k, 1])]
+        at_most(row, LEFT, runs[k, 2])
+        at_most(row, RIGHT, -runs[k, 3])
 
 
 @kernel
@@ -128,8 +126,8 @@ def _finish(sums: Array, after: Array, ends: Array, corners: Array, table: Array
         area = sums[k, AREA]
         if area:
             start = after[k - 1] if k else 0
-            xs, ys = corners[0][2 * start :], corners[1][2 * start :]
-            count = convex_hull(ends[start : after[k]], xs, ys)
-            table[k, FERET_MIN], table[k, FERET_MAX] = feret_diameters(xs[:count], ys[:count])
+            hull = corners[2 * start :]
+            count = convex_hull(ends[start : after[k]], hull)
+            table[k, FERET_MIN], table[k, FERET_MAX] = feret_diameters(hull[:count])
             table[k, AREA], table[k, CUT] = area, sums[k, CUT]
-            table[k, X], table[k, Y] = sums[k, X] / area, sums[k, Y] / area
+            table[k, X], table[k, Y] = sums[k, X] / (2 * area), sums[k, Y] / area

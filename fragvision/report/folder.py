@@ -18,7 +18,7 @@ JPEG_SIDE_PX = 65_500
 
 
 def output_paths(photos: Sequence[Path], folder: Path, suffix: str) -> dict[Path, Path]:
-    """folder/STEM + suffix for each photo. Photos that share a stem get STEM-2, STEM-3 and so on."""
+    """folder/STEM + suffix for each photo. Photos that share a stem get STEM-2 and so on."""
     stems = {photo.stem.casefold() for photo in photos}
     inputs = {photo.resolve() for photo in photos}
     taken: set[str] = set()

@@ -44,7 +44,7 @@ class Thresholds:
     merge_wall: float = 0.5
     confidence: float = 0.75
     smallest_px: int = 16
-    scale_step: int = 3
+    scale_octaves: int = 2
     handover_px: float = 48.0
     handover_octaves: float = 1.5
 

@@ -4,6 +4,8 @@ A ridge or a shadow gives one boulder several basins. The border between those i
 whereas a true outline is strong on average even where it has a gap.
 """
 
+from numpy import int64, uint32
+
 from fragvision.devices import Array, Device
 from fragvision.devices.kernels import add, at_least, at_most, claim, items, kernel
 from fragvision.runtimes.bundle import Thresholds
@@ -22,8 +24,9 @@ def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array
     In each round, every group joins the neighbour behind its weakest border, if that is weak.
     """
     cells, pitch, count = basins.cells.reshape(-1), basins.cells.shape[2], len(basins.peaks) + 1
-    sideways = device.where(cells[:-1] != cells[1:])
-    downward = device.where((cells[:-pitch] != cells[pitch:]) & (cells[pitch:] > 0))
+    marks = device.empty((3, len(cells) - pitch), "bool")
+    device.launch(_mark_borders, marks.shape[1:], cells, cells[pitch:], *marks)
+    steps, sideways, downward = map(device.where, marks)
     borders = device.empty((len(sideways) + len(downward), 4), "int32")
     wall = basins.wall.reshape(-1)
     device.launch(_list, sideways.shape, sideways, 1, cells, wall, borders)
@@ -39,24 +42,34 @@ def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array
         if weakest.min() == weak:
             break
         device.launch(_join_weakest, borders.shape[:1], borders, weakest, weak, group)
+        device.launch(_flatten, group.shape, group)
 
     area, confidence = device.full((count,), 0, "int64"), device.full((count,), 0, "float32")
     fragment = basins.fragment.reshape(-1)
     device.launch(_rate_groups, basins.peaks.shape, basins.peaks, fragment, group, confidence)
-    device.launch(_add_areas, sideways.shape, sideways, cells, group, area)
+    device.launch(_add_areas, steps.shape, steps, cells, group, area)
     large = area * CELL_PX**2 >= thresholds.smallest_px
     return group, large & (confidence > thresholds.confidence)
 
 
 def _pool(device: Device, borders: Array, group: Array) -> Array:
     """One row for each pair of groups that touch."""
-    keys = device.full((1 << (len(borders) * 5 // 4).bit_length(),), 0, "int64")
-    table = device.full((len(keys), 4), 0, "int32")
-    device.launch(_hash, borders.shape[:1], borders, group, keys, table)
+    keys = device.full((1 << len(borders).bit_length(),), 0, "int64")
+    totals = device.full((len(keys), 2), 0, "int32")
+    device.launch(_hash, borders.shape[:1], borders, group, keys, totals)
     used = device.where(keys != 0)
     pooled = device.empty((len(used), 4), "int32")
-    device.launch(_gather, used.shape, used, table, pooled)
+    device.launch(_gather, used.shape, used, keys, totals, pooled)
     return pooled
+
+
+@kernel
+def _mark_borders(cells: Array, below: Array, step: Array, side: Array, down: Array) -> None:
+    for i in items(len(below)):
+        here, right = cells[i], cells[i + 1]
+        step[i] = here != right
+        side[i] = (here != right) & (here > 0) & (right > 0)
+        down[i] = (here != below[i]) & (here > 0) & (below[i] > 0)
 
 
 @kernel
@@ -74,24 +87,32 @@ def _start_apart(group: Array) -> None:
 
 
 @kernel
-def _hash(borders: Array, group: Array, keys: Array, table: Array) -> None:
+def _hash(borders: Array, group: Array, keys: Array, totals: Array) -> None:
+    """Basins are numbered down the frame, so neighbours get slots that are near in memory."""
+    spread = len(keys) // len(group) + 1
     for k in items(len(borders)):
-        a, b = int(root(group, borders[k, FIRST])), int(root(group, borders[k, SECOND]))
+        a, b = int64(group[uint32(borders[k, FIRST])]), int64(group[uint32(borders[k, SECOND])])
         low, high = min(a, b), max(a, b)
-        if 0 < low < high:
-            slot = (low * 40503 + high * 9973) & (len(keys) - 1)
-            while not claim(keys, slot, low * len(group) + high):
-                slot = (slot + 1) & (len(keys) - 1)
-            table[slot, FIRST], table[slot, SECOND] = low, high
-            add(table, (slot, WALL), borders[k, WALL])
-            add(table, (slot, LENGTH), borders[k, LENGTH])
+        if low < high:
+            slot = uint32((high * spread + (low & 7)) & (len(keys) - 1))
+            while not claim(keys, slot, low << 32 | high):
+                slot = uint32((slot + 2 * low + 1) & (len(keys) - 1))
+            add(totals[slot], 0, borders[k, WALL])
+            add(totals[slot], 1, borders[k, LENGTH])
 
 
 @kernel
-def _gather(used: Array, table: Array, pooled: Array) -> None:
+def _gather(used: Array, keys: Array, totals: Array, pooled: Array) -> None:
     for k in items(len(used)):
-        for column in range(4):
-            pooled[k, column] = table[used[k], column]
+        slot = used[k]
+        pooled[k, FIRST], pooled[k, SECOND] = keys[slot] >> 32, keys[slot] & 0xFFFFFFFF
+        pooled[k, WALL], pooled[k, LENGTH] = totals[slot, 0], totals[slot, 1]
+
+
+@kernel
+def _flatten(group: Array) -> None:
+    for k in items(len(group)):
+        group[k] = root(group, k)
 
 
 @kernel
@@ -117,14 +138,13 @@ def _join_weakest(borders: Array, weakest: Array, weak: int, group: Array) -> No
 @kernel
 def _rate_groups(peaks: Array, fragment: Array, group: Array, confidence: Array) -> None:
     for k in items(len(peaks)):
-        group[k + 1] = root(group, k + 1)
         at_least(confidence, group[k + 1], fragment[peaks[k]])
 
 
 @kernel
-def _add_areas(sideways: Array, cells: Array, group: Array, area: Array) -> None:
+def _add_areas(steps: Array, cells: Array, group: Array, area: Array) -> None:
     """A run of cells is as long as where it ends less where the one before it ended."""
-    for k in items(len(sideways)):
-        i = sideways[k]
+    for k in items(len(steps)):
+        i = steps[k]
         add(area, group[cells[i]], i)
         add(area, group[cells[i + 1]], -i)

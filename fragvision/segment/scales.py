@@ -13,12 +13,14 @@ from fragvision.segment.tiles import round_up
 COARSEST_PX = 384  # in a frame this narrow, the network can take in any fragment whole
 
 
-def pyramid(device: Device, frames: Array, step: int) -> list[Array]:
-    """The frames, then ever smaller copies."""
+def pyramid(device: Device, frames: Array, octaves: int) -> list[Array]:
+    """The frames, then copies that are each this many halvings smaller than the last."""
     levels = [frames]
     while min(sides := levels[-1].shape[1:3]) > COARSEST_PX:
-        whole = device.pad(levels[-1], *(round_up(side, step) for side in sides))
-        levels.append(device.shrink(whole, step))
+        level = device.pad(levels[-1], *(round_up(side, 2**octaves) for side in sides))
+        for _ in range(octaves):
+            level = device.halve(level)
+        levels.append(level)
     return levels
 
 
@@ -29,8 +31,8 @@ def blend(device: Device, levels: list[Array], thresholds: Thresholds) -> Array:
     """
     coarse = levels.pop()
     while levels:
-        fine, coarse = levels.pop(), device.enlarge(coarse, thresholds.scale_step)
-        shift = float32(math.log2(thresholds.scale_step) / SIZE_OCTAVES)
+        fine, coarse = levels.pop(), device.enlarge(coarse, 2**thresholds.scale_octaves)
+        shift = float32(thresholds.scale_octaves / SIZE_OCTAVES)
         middle = float32(math.log2(thresholds.handover_px) / SIZE_OCTAVES)
         slope = float32(SIZE_OCTAVES / thresholds.handover_octaves)
         height, width = map(min, fine.shape[2:], coarse.shape[2:])

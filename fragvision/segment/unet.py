@@ -19,7 +19,7 @@ class UNetSegmenter:
     def __call__(self, frames: Array, lap: Callable[[str], None]) -> Outlines:
         """(N, H, W, 3) uint8 on the runtime's device. `lap` hears of each stage as it ends."""
         device = self.runtime.device
-        levels = pyramid(device, frames, self.thresholds.scale_step)
+        levels = pyramid(device, frames, self.thresholds.scale_octaves)
         lap("prepare")
         levels = [predict(self.runtime, level) for level in levels]
         lap("network")

@@ -111,8 +111,14 @@ def _join_markers(forks: Array, parent: Array) -> None:
 
 @kernel
 def _climb(parent: Array, peak: Array) -> None:
+    """The blind jumps first, in both directions, leave few paths for the last loop to follow."""
     for i in items(len(parent)):
-        parent[i] = root(parent, parent[parent[parent[i]]])
+        parent[i] = parent[parent[i]]
+    for k in items(len(parent)):
+        i = len(parent) - 1 - k
+        parent[i] = parent[parent[i]]
+    for i in items(len(parent)):
+        parent[i] = root(parent, parent[parent[i]])
         peak[i] = (parent[i] == i) & (i > 0)
 
 
