@@ -1,6 +1,6 @@
 """The stages in order: frame, outlines, fragments, curve."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import groupby, islice
@@ -10,10 +10,19 @@ import numpy as np
 
 from fragvision.errors import InputError
 from fragvision.measure.fragments import Fragments, measure
-from fragvision.runtimes.bundle import read_bundle
-from fragvision.runtimes.onnx_runtime import OnnxRuntime
+from fragvision.runtimes import Runtime
+from fragvision.runtimes.bundle import Bundle, read_bundle
+from fragvision.runtimes.choice import open_runtime
 from fragvision.segment.unet import UNetSegmenter
-from fragvision.settings import PHOTO_MODEL, Scene, check_scale, choose
+from fragvision.settings import (
+    PHOTO_MODEL,
+    Backend,
+    Precision,
+    Processor,
+    Scene,
+    check_scale,
+    choose,
+)
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.weighting import size_curve
 
@@ -27,6 +36,9 @@ class Provenance:
     backend: str
     device: str
     precision: str
+
+    def __str__(self) -> str:
+        return f"Model {self.model}, in {self.backend} on {self.device}, {self.precision}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +54,10 @@ class Result:
         return self._fetch_labels()
 
 
-class Analyzer:
-    """Loads a model once, and then measures any number of frames."""
+class Pipeline:
+    """The stages around a runtime that is already open."""
 
-    def __init__(self, model: str | Path = PHOTO_MODEL) -> None:
-        bundle = read_bundle(model)
-        runtime = OnnxRuntime(bundle)
+    def __init__(self, model: str | Path, bundle: Bundle, runtime: Runtime) -> None:
         self.device = runtime.device
         self.provenance = Provenance(
             Path(model).name, bundle.sha256, runtime.backend, self.device.name, runtime.precision
@@ -84,10 +94,29 @@ class Analyzer:
                 yield Result(table, curve, self.provenance, partial(self.device.download, labels))
 
 
+class Analyzer(Pipeline):
+    """Loads a model once, and then measures any number of frames."""
+
+    def __init__(
+        self,
+        model: str | Path = PHOTO_MODEL,
+        *,
+        backend: str = Backend.AUTO,
+        device: str = Processor.AUTO,
+        precision: str = Precision.AUTO,
+    ) -> None:
+        wanted = choose(Backend, backend), choose(Processor, device), choose(Precision, precision)
+        bundle = read_bundle(model)
+        super().__init__(model, bundle, open_runtime(bundle, *wanted))
+
+
 def _batches(frames: Iterable[np.ndarray], batch: int) -> Iterator[list[np.ndarray]]:
     if batch < 1:
         raise InputError(f"a batch holds at least 1 frame, not {batch}")
-    for _, alike in groupby(map(_checked, frames), key=np.shape):
+    checked = map(_checked, frames)
+    if batch > 1 and not isinstance(frames, Sequence):
+        checked = map(np.copy, checked)  # a camera may refill one buffer while a batch gathers
+    for _, alike in groupby(checked, key=np.shape):
         while some := list(islice(alike, batch)):
             yield some
 

@@ -15,6 +15,27 @@ class Scene(StrEnum):
     BELT = "belt"
 
 
+class Backend(StrEnum):
+    AUTO = "auto"
+    ONNXRUNTIME = "onnxruntime"
+    TORCH = "torch"
+    TENSORRT = "tensorrt"
+
+
+class Processor(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+class Precision(StrEnum):
+    AUTO = "auto"
+    FP32 = "fp32"
+    FP16 = "fp16"
+    BF16 = "bf16"
+    INT8 = "int8"
+
+
 class Simulated(StrEnum):
     PILE = "pile"
     BELT = "belt"

@@ -7,15 +7,19 @@ from fragvision.errors import InputError
 MODELS = ("accurate", "fast")
 
 
-def shipped(folder: str) -> Path:
+def _shipped(folder: str) -> Path:
     """A wheel has `weights` and `datasets` inside the package, and a checkout beside it."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
+def demo_photo() -> Path:
+    return _shipped("datasets") / "demo" / "pile.jpg"
+
+
 def model_path(model: str | Path) -> Path:
     if model in MODELS:
-        return shipped("weights") / f"{model}.fvm"
+        return _shipped("weights") / f"{model}.fvm"
     if not Path(model).is_file():
         raise InputError(f"{model}: no such model; give {', '.join(MODELS)} or a bundle's path")
     return Path(model)

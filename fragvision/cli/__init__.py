@@ -1,16 +1,26 @@
 """The command line: parse, call the library, present. Heavy imports wait until a command runs."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from fragvision import InputError, __version__
-from fragvision.cli import photos, training
+from fragvision.cli import photos, speed, training
 from fragvision.cli.terminal import warn
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (photos.analyze, photos.segment, photos.demo, training.simulate, training.train):
+COMMANDS: list[Callable[..., None]] = [
+    photos.analyze,
+    photos.segment,
+    photos.demo,
+    speed.bench,
+    speed.export,
+    training.simulate,
+    training.train,
+]
+for command in COMMANDS:
     app.command()(command)
 
 

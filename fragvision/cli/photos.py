@@ -7,10 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fragvision.cli.options import Inputs, Model
+from fragvision.cli.options import AsJson, Inputs, Model, RunBackend, RunDevice, RunPrecision
 from fragvision.cli.terminal import print_table, progress, warn
 from fragvision.errors import InputError
-from fragvision.settings import PERCENTILES, PHOTO_MODEL, Scene, check_scale
+from fragvision.settings import (
+    PERCENTILES,
+    PHOTO_MODEL,
+    Backend,
+    Precision,
+    Processor,
+    Scene,
+    check_scale,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,8 +43,11 @@ def analyze(
         Scene, typer.Option(help="A deep pile, or one loose layer on a belt.")
     ] = Scene.PILE,
     model: Model = PHOTO_MODEL,
+    backend: RunBackend = Backend.AUTO,
+    device: RunDevice = Processor.AUTO,
+    precision: RunPrecision = Precision.AUTO,
     out: Out = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure photos and pool them into one size curve."""
     if mm_per_px is None:
@@ -49,8 +60,9 @@ def analyze(
     from fragvision.report.sample import summary
 
     check_scale(mm_per_px)
-    photos = _find(inputs)
-    sample = _measure(Analyzer(model), photos, mm_per_px, scene, out)
+    photos = find(inputs)
+    analyzer = Analyzer(model, backend=backend, device=device, precision=precision)
+    sample = _measure(analyzer, photos, mm_per_px, scene, out)
     if not sample.photos:
         raise typer.Exit(1)
     if as_json:
@@ -59,6 +71,7 @@ def analyze(
         rows = [_row(str(photo.path), photo.curve) for photo in sample.photos]
         pooled = [_row(f"All {len(rows)} photos", sample.curve)] if len(rows) > 1 else []
         print_table(["Photo", "Fragments", *SIZES], rows + pooled)
+        print(f"\n{sample.provenance}")
     if out:
         write_sample(sample, out)
     raise typer.Exit(1 if sample.skipped else 0)
@@ -68,12 +81,16 @@ def segment(
     inputs: Inputs,
     out: Annotated[Path, typer.Option(help="The folder for the label images.")],
     model: Model = PHOTO_MODEL,
+    backend: RunBackend = Backend.AUTO,
+    device: RunDevice = Processor.AUTO,
+    precision: RunPrecision = Precision.AUTO,
 ) -> None:
     """Write each photo's outlines as an int32 label image, OUT/STEM.tif."""
     from fragvision.pipeline import Analyzer
     from fragvision.report.folder import output_paths, write_labels
 
-    photos, analyzer = _find(inputs), Analyzer(model)
+    photos = find(inputs)
+    analyzer = Analyzer(model, backend=backend, device=device, precision=precision)
     paths, rows = output_paths(photos, out, ".tif"), []
     skipped: list[str] = []
     for photo, rgb in _read(photos, skipped):
@@ -82,6 +99,7 @@ def segment(
         rows.append((photo, paths[photo], len(result.fragments)))
     if rows:
         print_table(["Photo", "Labels", "Fragments"], rows, names=2)
+        print(f"\n{analyzer.provenance}")
     raise typer.Exit(1 if skipped else 0)
 
 
@@ -89,10 +107,10 @@ def demo(model: Model = PHOTO_MODEL, out: Out = None) -> None:
     """Measure a simulated pile, and print its sizes beside the true ones."""
     from fragvision.pipeline import Analyzer
     from fragvision.report.folder import write_sample
-    from fragvision.shipped import shipped
+    from fragvision.shipped import demo_photo
     from fragvision.training.simulator.truth import read_truth
 
-    photo = shipped("datasets") / "demo" / "pile.jpg"
+    photo = demo_photo()
     truth, mm_per_px = read_truth(photo)
     sample = _measure(Analyzer(model), [photo], mm_per_px, Scene.PILE, out)
     if not sample.photos:
@@ -113,7 +131,7 @@ def _row(name: str, curve: "SizeCurve") -> list[object]:
     return [name, len(curve.size_mm), *map(curve.percentile, PERCENTILES)]
 
 
-def _find(inputs: list[Path]) -> list[Path]:
+def find(inputs: list[Path]) -> list[Path]:
     from fragvision.frames.photos import find_photos
 
     photos, others = find_photos(inputs)

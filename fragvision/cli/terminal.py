@@ -1,6 +1,5 @@
 """Results go to standard output, and everything else to standard error."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -43,6 +42,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, name
 
 
 def _cell(value: object) -> str:
-    if not isinstance(value, float):
-        return printable(str(value))
-    return "-" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    if value is None or value != value:  # unknown, or NaN
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.{(abs(value) < 100) + (abs(value) < 10)}f}"
+    return printable(str(value))

@@ -10,7 +10,8 @@ Array: TypeAlias = Any
 
 
 class Device(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def feed(self, batches: Iterable[Sequence[np.ndarray]]) -> Iterator[Array]:
         """Each batch of equal frames as one (N, H, W, 3) uint8 array here."""

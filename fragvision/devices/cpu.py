@@ -8,7 +8,6 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-
 # glibc hands a frame's buffers back to the system and faults them in again, which costs a third of
 # the time outside the network. Once it has freed one block of this size, it keeps smaller ones.
 np.empty(30 << 20, np.uint8)

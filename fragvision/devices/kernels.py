@@ -6,13 +6,14 @@ once, so a step changes what others change too only through the atomic operation
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from numba import njit
 
 from fragvision.devices import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Number: TypeAlias = Any  # kernels mix Python's numbers with NumPy's sized ones
 
 items = rows = columns = range
 
@@ -24,12 +25,12 @@ def kernel(function: Function) -> Function:
 
 
 @kernel
-def add(array: Array, at: Any, value: int) -> None:
+def add(array: Array, at: Number, value: Number) -> None:
     array[at] += value
 
 
 @kernel
-def at_most(array: Array, at: Any, value: float) -> Any:
+def at_most(array: Array, at: Number, value: Number) -> Any:
     """Gives what was there before."""
     before = array[at]
     array[at] = min(before, value)
@@ -37,12 +38,12 @@ def at_most(array: Array, at: Any, value: float) -> Any:
 
 
 @kernel
-def at_least(array: Array, at: Any, value: float) -> None:
+def at_least(array: Array, at: Number, value: Number) -> None:
     array[at] = max(array[at], value)
 
 
 @kernel
-def claim(array: Array, at: int, value: int) -> bool:
+def claim(array: Array, at: Number, value: Number) -> bool:
     """Store the value if the place holds 0, and tell whether it holds the value now."""
     if array[at] == 0:
         array[at] = value

@@ -77,5 +77,5 @@ def read_photo(path: str | Path) -> np.ndarray:
             # Industrial cameras put 10 or 12 bits in 16, and Pillow would clip all to white.
             grey = np.asarray(image)
             spare_bits = max(int(grey.max()).bit_length() - 8, 0)
-            return (grey >> spare_bits).astype(np.uint8)[..., None].repeat(3, axis=2)
+            return np.dstack([(grey >> spare_bits).astype(np.uint8)] * 3)
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -5,14 +5,14 @@ import math
 from numpy import int64, uint64
 
 from fragvision.devices import Array
-from fragvision.devices.kernels import kernel
+from fragvision.devices.kernels import Number, kernel
 
 LEFT, RIGHT = 0, 1  # the columns of `ends`; RIGHT is stored negated, so that both take a minimum
 UNSET = 2**30
 
 
 @kernel
-def _corner(hull: Array, i: int) -> tuple[int, int]:
+def _corner(hull: Array, i: int) -> tuple[Number, Number]:
     return int64(hull[uint64(i), 0]), int64(hull[uint64(i), 1])
 
 

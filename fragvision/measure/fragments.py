@@ -63,7 +63,9 @@ def _measure_px(device: Device, labels: Array, earlier: Array, count: int) -> Ar
     runs = device.empty((len(starts), 4), "int32")
     sums = device.full((count, 4), 0, "int64")
     top, bottom = device.full((count,), height, "int32"), device.full((count,), 0, "int32")
-    device.launch(_list_runs, starts.shape, starts, stops, lines.reshape(-1), height, width, earlier, runs)
+    device.launch(
+        _list_runs, starts.shape, starts, stops, lines.reshape(-1), height, width, earlier, runs
+    )
     device.launch(_add_runs, starts.shape, runs, height, width, sums, top, bottom)
 
     after = (bottom - top).clip(0).cumsum(0)

@@ -3,15 +3,17 @@
 from typing import Protocol
 
 from fragvision.devices import Array, Device
+from fragvision.settings import Backend, Precision
 
 
 class Runtime(Protocol):
-    backend: str
-    precision: str
+    backend: Backend
+    precision: Precision
     device: Device
 
     def __call__(self, frames: Array) -> Array:
         """(N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2) float32, which the caller then owns.
 
-        Both are contiguous and on `device`. H and W are multiples of maps.ALIGN_PX.
+        Both are contiguous and on `device`. H and W are multiples of maps.ALIGN_PX, and at most
+        maps.TILE_PX.
         """

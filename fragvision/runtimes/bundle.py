@@ -62,11 +62,12 @@ class Bundle:
     size_correction: SizeCorrection
     graph: bytes  # ONNX, in which each parameter is an external initializer of the same name
     parameters: dict[str, np.ndarray]  # by their names in torch
+    int8_graph: bytes = b""  # standalone ONNX with Q/DQ nodes, in a bundle that was calibrated
 
     @cached_property
     def sha256(self) -> str:
         """Of everything that decides a result."""
-        digest = hashlib.sha256(json.dumps(_manifest(self)).encode() + self.graph)
+        digest = hashlib.sha256(json.dumps(_manifest(self)).encode() + self.graph + self.int8_graph)
         for values in self.parameters.values():
             digest.update(values.tobytes())
         return digest.hexdigest()
@@ -95,6 +96,8 @@ def write_bundle(bundle: Bundle, path: Path) -> None:
         archive.writestr("manifest.json", json.dumps(_manifest(bundle), indent=2))
         archive.writestr("graph.onnx", bundle.graph)
         archive.writestr("parameters.npz", parameters.getvalue())
+        if bundle.int8_graph:
+            archive.writestr("int8.onnx", bundle.int8_graph)
     partial.replace(path)
 
 
@@ -111,6 +114,9 @@ def read_bundle(model: str | Path) -> Bundle:
                     **{name: kind(**manifest[name]) for name, kind in SECTIONS.items()},
                     graph=archive.read("graph.onnx"),
                     parameters={k: v.astype(np.float32) for k, v in stored.items()},
+                    int8_graph=archive.read("int8.onnx")
+                    if "int8.onnx" in archive.namelist()
+                    else b"",
                 )
     except (OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a readable model bundle ({error})") from error

@@ -10,3 +10,4 @@ COUNT = 5
 SIZE_OCTAVES = 8
 CELL_PX = 2
 ALIGN_PX = 32  # the network's coarsest stride: an input's sides are multiples of it
+TILE_PX = 1664  # the longest side of an input; larger frames are tiled

@@ -5,10 +5,17 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fragvision.runtimes import maps
 from fragvision.runtimes.bundle import Architecture, Bundle, Preprocessing
+from fragvision.settings import Precision
 
+DTYPES = {
+    Precision.FP32: torch.float32,
+    Precision.FP16: torch.float16,
+    Precision.BF16: torch.bfloat16,
+}
 FINEST_STRIDE = 4  # no layer works on a finer grid, which is where the speed comes from
 LEVELS = 4
 
@@ -79,7 +86,7 @@ class UNet(nn.Module):
 
     def logits(self, frames: Tensor) -> Tensor:
         """(N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2)."""
-        x = frames.permute(0, 3, 1, 2).to(self.head.weight.dtype)
+        x = frames.to(self.head.weight.dtype).permute(0, 3, 1, 2)  # TensorRT cannot permute uint8
         x = (x - self.preprocessing.mean) / self.preprocessing.spread
         features = list(self.encoder(x)) if self.encoder else []
         for stage in self.stages:
@@ -92,7 +99,7 @@ class UNet(nn.Module):
         return shuffled
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self.logits(frames).sigmoid()
+        return self.logits(frames).float().sigmoid()
 
 
 def load_network(bundle: Bundle) -> UNet:
@@ -100,3 +107,18 @@ def load_network(bundle: Bundle) -> UNet:
     network = UNet(bundle.architecture, bundle.preprocessing)
     network.load_state_dict({k: torch.tensor(v) for k, v in bundle.parameters.items()})
     return network.eval()
+
+
+def folded_network(bundle: Bundle, precision: Precision) -> UNet:
+    """For inference only: channels last, with batch norms folded into their convolutions."""
+    network = load_network(bundle)
+    for node in torch.fx.symbolic_trace(network).graph.find_nodes(op="call_module"):
+        source = node.args[0]
+        norm = network.get_submodule(node.target)
+        if type(norm) is nn.BatchNorm2d and source.op == "call_module" and len(source.users) == 1:
+            before = network.get_submodule(source.target)
+            if isinstance(before, nn.Conv2d):
+                network.set_submodule(source.target, fuse_conv_bn_eval(before, norm))
+                network.set_submodule(node.target, nn.Identity())
+    network.to(DTYPES[precision], memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.requires_grad_(False)

@@ -7,6 +7,7 @@ from numba import config
 from fragvision.devices import Device
 from fragvision.devices.cpu import CPU
 from fragvision.runtimes.bundle import Bundle
+from fragvision.settings import Backend, Precision
 
 
 def open_session(graph: bytes, parameters: dict[str, np.ndarray]) -> onnxruntime.InferenceSession:
@@ -21,13 +22,18 @@ def open_session(graph: bytes, parameters: dict[str, np.ndarray]) -> onnxruntime
 
 
 class OnnxRuntime:
-    backend = "onnxruntime"
-    precision = "fp32"
+    backend = Backend.ONNXRUNTIME
     device: Device = CPU
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._parameters = bundle.parameters  # the session may read them in place
-        self._session = open_session(bundle.graph, bundle.parameters)
+    def __init__(
+        self, bundle: Bundle, precision: Precision = Precision.FP32, standalone: bytes = b""
+    ) -> None:
+        """Runs the bundle's own FP32 graph, or a standalone one that is in another precision."""
+        self.precision = precision
+        self._bundle = bundle  # the session may read its parameters in place
+        self._session = open_session(
+            standalone or bundle.graph, {} if standalone else bundle.parameters
+        )
 
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         return np.asarray(self._session.run(None, {"frames": frames})[0])

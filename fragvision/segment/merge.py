@@ -10,7 +10,7 @@ from fragvision.devices import Array, Device
 from fragvision.devices.kernels import add, at_least, at_most, claim, items, kernel
 from fragvision.runtimes.bundle import Thresholds
 from fragvision.runtimes.maps import CELL_PX
-from fragvision.segment.sets import join, root
+from fragvision.segment.sets import root
 from fragvision.segment.watershed import WALL_STEPS, Basins
 
 # The columns of a table of borders. Whole numbers add up the same in any order.
@@ -21,7 +21,8 @@ FINENESS = 64  # mean walls are compared to this fraction of a step
 def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array, Array]:
     """For basin 0 and each other: the basin that stands for its fragment, and whether it is one.
 
-    In each round, every group joins the neighbour behind its weakest border, if that is weak.
+    In each round, every group joins the larger neighbour behind its weakest border, if that is
+    weak. It joins only one, so a scrap in the gap of an outline cannot bridge two fragments.
     """
     cells, pitch, count = basins.cells.reshape(-1), basins.cells.shape[2], len(basins.peaks) + 1
     marks = device.empty((3, len(cells) - pitch), "bool")
@@ -32,22 +33,23 @@ def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array
     device.launch(_list, sideways.shape, sideways, 1, cells, wall, borders)
     device.launch(_list, downward.shape, downward, pitch, cells, wall, borders[len(sideways) :])
 
-    group = device.empty((count,), "int32")
+    group, area = device.empty((count,), "int32"), device.full((count,), 0, "int64")
     device.launch(_start_apart, group.shape, group)
-    weak = int(thresholds.merge_wall * WALL_STEPS * FINENESS)
+    device.launch(_add_areas, steps.shape, steps, cells, area)
+    no_choice = int(thresholds.merge_wall * WALL_STEPS * FINENESS) << 32
     while True:
         borders = _pool(device, borders, group)
-        weakest = device.full((count,), weak, "int32")
-        device.launch(_find_weakest, borders.shape[:1], borders, weakest)
-        if weakest.min() == weak:
+        choice = device.full((count,), no_choice, "int64")
+        device.launch(_choose, borders.shape[:1], borders, area, choice)
+        movers = device.where(choice != no_choice)
+        if not len(movers):
             break
-        device.launch(_join_weakest, borders.shape[:1], borders, weakest, weak, group)
+        device.launch(_follow_choices, movers.shape, movers, choice, group)
         device.launch(_flatten, group.shape, group)
+        device.launch(_hand_over_areas, movers.shape, movers, group, area)
 
-    area, confidence = device.full((count,), 0, "int64"), device.full((count,), 0, "float32")
-    fragment = basins.fragment.reshape(-1)
+    confidence, fragment = device.full((count,), 0, "float32"), basins.fragment.reshape(-1)
     device.launch(_rate_groups, basins.peaks.shape, basins.peaks, fragment, group, confidence)
-    device.launch(_add_areas, steps.shape, steps, cells, group, area)
     large = area * CELL_PX**2 >= thresholds.smallest_px
     return group, large & (confidence > thresholds.confidence)
 
@@ -116,23 +118,25 @@ def _flatten(group: Array) -> None:
 
 
 @kernel
-def _mean_wall(borders: Array, k: int) -> int:
-    return int(borders[k, WALL] / borders[k, LENGTH] * FINENESS)
+def _choose(borders: Array, area: Array, choice: Array) -> None:
+    """A choice holds the mean wall above the neighbour's number, so that no two are equal."""
+    for k in items(len(borders)):
+        a, b = borders[k, FIRST], borders[k, SECOND]
+        larger, smaller = (a, b) if area[a] >= area[b] else (b, a)
+        wall = int64(borders[k, WALL] / borders[k, LENGTH] * FINENESS)
+        at_most(choice, smaller, wall << 32 | larger)
 
 
 @kernel
-def _find_weakest(borders: Array, weakest: Array) -> None:
-    for k in items(len(borders)):
-        at_most(weakest, borders[k, FIRST], _mean_wall(borders, k))
-        at_most(weakest, borders[k, SECOND], _mean_wall(borders, k))
+def _follow_choices(movers: Array, choice: Array, group: Array) -> None:
+    for k in items(len(movers)):
+        group[movers[k]] = choice[movers[k]] & 0xFFFFFFFF
 
 
 @kernel
-def _join_weakest(borders: Array, weakest: Array, weak: int, group: Array) -> None:
-    for k in items(len(borders)):
-        a, b, wall = borders[k, FIRST], borders[k, SECOND], _mean_wall(borders, k)
-        if wall < weak and wall <= max(weakest[a], weakest[b]):
-            join(group, a, b)
+def _hand_over_areas(movers: Array, group: Array, area: Array) -> None:
+    for k in items(len(movers)):
+        add(area, group[movers[k]], area[movers[k]])
 
 
 @kernel
@@ -142,9 +146,9 @@ def _rate_groups(peaks: Array, fragment: Array, group: Array, confidence: Array)
 
 
 @kernel
-def _add_areas(steps: Array, cells: Array, group: Array, area: Array) -> None:
+def _add_areas(steps: Array, cells: Array, area: Array) -> None:
     """A run of cells is as long as where it ends less where the one before it ended."""
     for k in items(len(steps)):
         i = steps[k]
-        add(area, group[cells[i]], i)
-        add(area, group[cells[i + 1]], -i)
+        add(area, cells[i], i)
+        add(area, cells[i + 1], -i)

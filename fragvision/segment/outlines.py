@@ -67,7 +67,7 @@ def _pixel(
     label, beside, across = own[x], own[side], other[x]
     neighbour = max(beside, across)
     label = neighbour if (label == 0) | ((beside == across) & (beside > 0)) else label
-    return label if float32(3) * near + far > level else 0  # type: ignore[no-any-return]
+    return label if float32(3) * near + far > level else 0
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 from numpy import float32
 
 from fragvision.devices import Array, Device
-from fragvision.devices.kernels import columns, kernel, rows
+from fragvision.devices.kernels import Number, columns, kernel, rows
 from fragvision.runtimes.bundle import Thresholds
 from fragvision.runtimes.maps import COUNT, FRAGMENT, SIZE, SIZE_OCTAVES
 from fragvision.segment.tiles import round_up
@@ -43,7 +43,7 @@ def blend(device: Device, levels: list[Array], thresholds: Thresholds) -> Array:
 
 
 @kernel
-def _largeness(fragment: float, size: float, middle: float, slope: float) -> float:
+def _largeness(fragment: float, size: float, middle: float, slope: float) -> Number:
     ramp = min(max(float32(0.5) + (size - middle) * slope, float32(0)), float32(1))
     return ramp * min(float32(2) * fragment, float32(1))
 

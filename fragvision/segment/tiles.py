@@ -5,7 +5,6 @@ from itertools import pairwise, product
 from fragvision.devices import Array
 from fragvision.runtimes import Runtime, maps
 
-TILE_PX = 1664
 MARGIN_PX = 96  # context that is run and thrown away; larger fragments come from coarser scales
 
 
@@ -28,7 +27,7 @@ def spans(length_px: int, tile_px: int) -> list[tuple[slice, slice]]:
     ]
 
 
-def predict(runtime: Runtime, frames: Array, *, tile_px: int = TILE_PX) -> Array:
+def predict(runtime: Runtime, frames: Array, *, tile_px: int = maps.TILE_PX) -> Array:
     """Maps that cover the frames, and perhaps some cells beyond their bottom and right."""
     count, height, width, _ = frames.shape
 

@@ -45,6 +45,7 @@ def flood(device: Device, maps: Array, cells: tuple[int, int], thresholds: Thres
     device.launch(_ascend, height.shape, height, shape[2], parent, flag)
     forks = device.where(flag)
     device.launch(_join_markers, forks.shape, forks, parent)
+    device.launch(_jump, parent.shape, parent)
     device.launch(_climb, parent.shape, parent, flag)
     peaks = device.where(flag)
     basin = device.full(parent.shape, 0, "int32")
@@ -110,13 +111,17 @@ def _join_markers(forks: Array, parent: Array) -> None:
 
 
 @kernel
-def _climb(parent: Array, peak: Array) -> None:
-    """The blind jumps first, in both directions, leave few paths for the last loop to follow."""
+def _jump(parent: Array) -> None:
+    """Skip a step of every path, in both directions. It leaves little for `_climb` to follow."""
     for i in items(len(parent)):
         parent[i] = parent[parent[i]]
     for k in items(len(parent)):
         i = len(parent) - 1 - k
         parent[i] = parent[parent[i]]
+
+
+@kernel
+def _climb(parent: Array, peak: Array) -> None:
     for i in items(len(parent)):
         parent[i] = root(parent, parent[parent[i]])
         peak[i] = (parent[i] == i) & (i > 0)

@@ -1,54 +1,65 @@
-"""A torch network to a model bundle."""
+"""Write a model for other programs and precisions, and measure what that does to its results."""
 
-import copy
-import io
-import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-import onnx
-import torch
+from fragvision.errors import InputError
+from fragvision.frames.photos import read_photo
+from fragvision.pipeline import Pipeline
+from fragvision.runtimes import Runtime
+from fragvision.runtimes.bundle import read_bundle, write_bundle
+from fragvision.runtimes.choice import open_runtime
+from fragvision.runtimes.onnx_graph import standalone_graph
+from fragvision.runtimes.onnx_runtime import OnnxRuntime
+from fragvision.settings import Backend, Precision, Processor
+from fragvision.training.agreement import Drift, drift
+from fragvision.training.quantise import calibrate
 
-from fragvision.runtimes.bundle import Architecture, Bundle, SizeCorrection, Thresholds
-from fragvision.runtimes.maps import ALIGN_PX
-from fragvision.runtimes.network import UNet
+PRECISIONS = (Precision.FP32, Precision.FP16, Precision.INT8)
 
 
-def make_bundle(network: UNet, architecture: Architecture, thresholds: Thresholds) -> Bundle:
-    network = copy.deepcopy(network).cpu().float().eval()
-    state = network.state_dict().items()
-    parameters = {k: v.contiguous().numpy() for k, v in state if v.is_floating_point()}
-    traced = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        # Batch norms stay unfolded, so that the graph's parameters are exactly torch's.
-        torch.onnx.export(
-            network,
-            (torch.zeros((1, 2 * ALIGN_PX, 2 * ALIGN_PX, 3), dtype=torch.uint8),),
-            traced,  # type: ignore[arg-type]
-            dynamo=False,
-            export_params=False,
-            do_constant_folding=False,
-            opset_version=17,
-            input_names=["frames"],
-            output_names=["maps"],
-            dynamic_axes={
-                "frames": {0: "batch", 1: "height", 2: "width"},
-                "maps": {0: "batch", 2: "rows", 3: "columns"},
-            },
-        )
-    model = onnx.load_from_string(traced.getvalue())
-    for name in [given.name for given in model.graph.input[1:]]:
-        model.graph.initializer.add(
-            name=name,
-            dims=parameters[name].shape,
-            data_type=onnx.TensorProto.FLOAT,
-            data_location=onnx.TensorProto.EXTERNAL,
-            external_data=[{"key": "location", "value": "parameters.npz"}],
-        )
-    del model.graph.input[1:]
-    return Bundle(
-        architecture=architecture,
-        preprocessing=network.preprocessing,
-        thresholds=thresholds,
-        size_correction=SizeCorrection(),
-        graph=model.SerializeToString(),
-        parameters=parameters,
-    )
+@dataclass(frozen=True)
+class Export:
+    files: list[Path]
+    photos: int  # how many the drift was measured on
+    drift: Drift  # from the model in FP32
+
+
+def export(
+    model: str, photos: Sequence[Path], out: Path, precisions: Sequence[Precision], *, engine: bool
+) -> Iterator[Export]:
+    """INT8 is calibrated on every other photo and measured on the rest, so it needs two."""
+    if wrong := set(precisions) - set(PRECISIONS):
+        raise InputError(f"cannot export {wrong.pop()}; choose from {', '.join(PRECISIONS)}")
+    if Precision.INT8 in precisions and len(photos) < 2:
+        raise InputError("int8 needs at least 2 photos: some to calibrate on and some to check on")
+    bundle = read_bundle(model)
+    if engine:  # a missing GPU is reported before any work is done
+        open_runtime(bundle, Backend.TENSORRT, Processor.CUDA, Precision.FP16)
+    out.mkdir(parents=True, exist_ok=True)
+    reference = Pipeline(model, bundle, OnnxRuntime(bundle))
+
+    def measured(files: list[Path], runtime: Runtime, checks: Sequence[Path]) -> Export:
+        both = reference, Pipeline(model, bundle, runtime)
+        results = ([a.analyze(rgb, mm_per_px=1) for a in both] for rgb in map(read_photo, checks))
+        return Export(files, len(checks), drift((a, b) for a, b in results))
+
+    for precision in precisions:
+        path, checks = out / f"{Path(model).stem}-{precision}.onnx", photos
+        files = [path]
+        if precision is Precision.INT8:
+            bundle = replace(bundle, int8_graph=calibrate(bundle, map(read_photo, photos[::2])))
+            files.append(path.with_suffix(".fvm"))
+            write_bundle(bundle, files[1])
+            checks = photos[1::2]
+        graph = standalone_graph(bundle, precision)
+        path.write_bytes(graph)
+        yield measured(files, OnnxRuntime(bundle, precision, graph), checks)
+        if engine:
+            from fragvision.runtimes.tensorrt_runtime import TensorRt
+
+            runtime = open_runtime(bundle, Backend.TENSORRT, Processor.CUDA, precision)
+            assert isinstance(runtime, TensorRt)
+            path.with_suffix(".engine").write_bytes(bytes(runtime.engine(1)[0].serialize()))
+            yield measured([path.with_suffix(".engine")], runtime, checks)

@@ -25,7 +25,7 @@ def target_maps(labels: np.ndarray) -> np.ndarray:
     peaks = np.zeros(count, np.float32)
     np.maximum.at(peaks, pieces.ravel(), distance.ravel())
     peaks[0] = 0
-    peak = cv2.dilate(peaks.take(pieces), cross) * (numbered > 0)
+    peak = cv2.dilate(np.asarray(peaks.take(pieces)), cross) * (numbered > 0)
     resolved = peak >= SMALLEST_DEPTH_PX
 
     def pooled(plane: np.ndarray) -> np.ndarray:

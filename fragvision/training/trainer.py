@@ -1,5 +1,6 @@
 """Train a U-Net from a recipe, with Lightning."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,16 +8,17 @@ import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
-from timm.optim import Muon
+from timm.optim.muon import Muon
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.utils.data import DataLoader
 
+from fragvision.errors import InputError
 from fragvision.runtimes import maps
-from fragvision.runtimes.bundle import Bundle, Preprocessing, write_bundle
+from fragvision.runtimes.bundle import Bundle, Preprocessing, Thresholds, write_bundle
 from fragvision.runtimes.network import UNet
+from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
-from fragvision.training.export import make_bundle
 from fragvision.training.recipe import Recipe
 from fragvision.training.targets import JUDGED
 
@@ -47,6 +49,17 @@ class Lesson(lightning.LightningModule):
         to_come = range(self.global_step * batch, self.recipe.steps * batch)
         # An iterator has no length, which Lightning would take for an epoch's when it resumes.
         return DataLoader(self.crops, batch, sampler=iter(to_come), num_workers=self.workers)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["plan"] = self._plan()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if checkpoint["plan"] != self._plan():
+            raise InputError("this folder holds a run of another recipe; use another --out")
+
+    def _plan(self) -> str:
+        """Thresholds play no part in training, so a finished run can be bundled with new ones."""
+        return repr(replace(self.recipe, thresholds=Thresholds()))
 
     def training_step(self, batch: list[Tensor]) -> Tensor:
         loss = map_loss(self.network.logits(batch[0]), batch[1])
@@ -81,6 +94,8 @@ def train(
 ) -> Path:
     """Write `out/model.fvm`. A run that was killed goes on from its last checkpoint in `out`."""
     lightning.seed_everything(recipe.seed, verbose=False)
+    if start and start.architecture != recipe.architecture:
+        raise InputError(f"the recipe's architecture must be the start's: {start.architecture}")
     crops = Crops(recipe, data)
     checkpoint = out / "checkpoint.ckpt"
     fresh = start is None and not checkpoint.exists()

@@ -33,7 +33,7 @@ def paint_rocks(rng: np.random.Generator, rock: np.ndarray, colour: np.ndarray) 
     grain = fractal(rng, rock.shape, log_uniform(rng, 8, 64), rng.uniform(0.1, 0.7))
     bedding = smooth(rng, rock.shape, 80, log_uniform(rng, 2, 10))
     stains = np.clip(4 * (fractal(rng, rock.shape, 48, 0.7) - rng.uniform(0.7, 3)), 0, 1)
-    pattern = rng.uniform(0.03, 0.2) * grain + log_uniform(rng, 0.01, 0.15) * bedding
+    pattern = rng.uniform(0.03, 0.15) * grain + log_uniform(rng, 0.01, 0.15) * bedding
     pattern += rng.normal(0, 0.4) * stains
     tone = (shade + hue)[rock] + _on_each_rock(rng, pattern, rock)[..., None]
     return np.asarray(colour * np.exp(tone), np.float32)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from fragvision.training.simulator.noise import fractal
 from fragvision.training.simulator.rocks import Shape
 
-TRIES = 4  # a rock settles at the lowest of this many nearby places, as if it rolled
+HOPS = 14  # a rock tries this many random hops and takes each that leads down, as if it rolled
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ def pour(
     *,
     tumble: float,
     sink: float,
+    hop_px: float,
 ) -> Surface:
     """Rock i has shapes[i % len(shapes)].
 
@@ -42,14 +43,15 @@ def pour(
         return surface
     angles = rng.standard_normal((count, 3)) * [10, tumble, tumble]
     turns = Rotation.from_euler("ZYX", angles).as_matrix()
-    places = places_xy[:, None] + rng.normal(0, 0.5, (count, TRIES, 2)) * sizes_px[:, None, None]
+    hops = rng.normal(0, hop_px, (count, HOPS, 2)) * np.geomspace(1, 0.15, HOPS)[:, None]
+    hops[:, 0] = places_xy
     chips = np.stack([fractal(rng, (256, 256), 32, 1.0) for _ in range(2)], axis=-1)
     chips *= rng.uniform(0.008, 0.03)
     for i, size in enumerate(sizes_px):
         shape = shapes[i % len(shapes)]
         reach = int(np.abs(shape.corners @ turns[i, :2].T).max() * size * 1.1) + 1
         solid = _rasterise(shape.faces, turns[i], size, reach, chips, *rng.integers(128, size=2))
-        _settle(surface.height, surface.rock, surface.slope, solid, places[i], sink * size, i + 1)
+        _settle(surface.height, surface.rock, surface.slope, solid, hops[i], sink * size, i + 1)
     return surface
 
 
@@ -86,22 +88,23 @@ def _settle(
     rock: np.ndarray,
     slope: np.ndarray,
     solid: np.ndarray,
-    places: np.ndarray,
+    hops: np.ndarray,
     sink: float,
     number: int,
 ) -> None:
     """The field wraps around at its sides, so that no part of it is special."""
     rows, columns = height.shape
-    lowest, left, upper = np.inf, 0, 0
-    for x, y in places - len(solid) // 2:
-        rest = -np.inf
-        for i in range(len(solid)):
-            for j in range(len(solid)):
+    lowest, left, upper = np.inf, -(len(solid) // 2), -(len(solid) // 2)
+    stride = 1 + len(solid) // 32
+    for dx, dy in hops:
+        rest, x, y = -np.inf, round(left + dx), round(upper + dy)
+        for i in range(0, len(solid), stride):
+            for j in range(0, len(solid), stride):
                 if solid[i, j, 0] < solid[i, j, 1]:
-                    under = height[(int(y) + i) % rows, (int(x) + j) % columns]
+                    under = height[(y + i) % rows, (x + j) % columns]
                     rest = max(rest, under - solid[i, j, 0])
         if rest < lowest:
-            lowest, left, upper = rest, int(x), int(y)
+            lowest, left, upper = rest, x, y
     for i in range(len(solid)):
         for j in range(len(solid)):
             at = (upper + i) % rows, (left + j) % columns

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+STARTS = 12  # a flat rock has several poses that are each better than all near them
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -18,20 +20,27 @@ class Shape:
 
 
 @cache
-def _trial_rotations() -> np.ndarray:
-    return np.asarray(Rotation.random(400, np.random.default_rng(0)).as_matrix())
+def _poses() -> tuple[np.ndarray, list[np.ndarray]]:
+    """Rotations spread over all poses, and ever smaller nudges that each include none at all."""
+    spread = Rotation.random(2000, np.random.default_rng(0))
+    steps = np.vstack([np.zeros(3), spread[:40].as_rotvec()])
+    reaches = 0.12 * 0.6 ** np.arange(9)
+    return spread.as_matrix(), [Rotation.from_rotvec(steps * r).as_matrix() for r in reaches]
 
 
 def sieve_size(corners: np.ndarray) -> float:
     """Side of the smallest square opening that a convex body passes, by a narrowing search."""
-    trials, best, size = _trial_rotations(), np.eye(3), np.inf
-    nudges = Rotation.from_matrix(trials[:100]).as_rotvec()
-    for reach in (0.1, 0.05, 0.02, 0.008, 0.003, 0.0):
-        openings = np.ptp(trials[:, :2] @ corners.T, axis=2).max(axis=1)
-        if openings.min() < size:
-            best, size = trials[openings.argmin()], openings.min()
-        trials = Rotation.from_rotvec(nudges * reach).as_matrix() @ best
-    return float(size)
+
+    def openings(poses: np.ndarray) -> np.ndarray:
+        shadows = corners @ poses[..., :2, :].reshape(-1, 3).T
+        return np.asarray(np.ptp(shadows, axis=0).reshape(*poses.shape[:-2], 2).max(axis=-1))
+
+    spread, nudges = _poses()
+    best = spread[np.argsort(openings(spread))[:STARTS]]
+    for nudge in nudges:
+        trials = nudge @ best[:, None]
+        best = trials[np.arange(STARTS), openings(trials).argmin(axis=1)]
+    return float(openings(best).min())
 
 
 def random_shape(rng: np.random.Generator, *, roundness: float) -> Shape:

@@ -57,7 +57,7 @@ def simulate(
             f"give {least_px * mm_per_px:.4g} to {most_px * mm_per_px:.4g} mm"
         )
     if kind is Simulated.PILE:
-        layers, lane = rng.uniform(1.8, 2.8), np.array([0.0, side_px])
+        layers, lane = rng.uniform(1.6, 2.4), np.array([0.0, side_px])
     else:
         layers = log_uniform(rng, 0.05, 1.2)
         lane = side_px * (rng.uniform(0.4, 0.6) + rng.uniform(0.18, 0.4) * np.array([-1, 1]))
@@ -74,7 +74,16 @@ def simulate(
     places = rng.uniform([lane[0], 0], [lane[1], side_px], (len(sizes_px), 2))
     floor = np.zeros(shape, np.float32)
     tumble = rng.uniform(0.3, 0.7) if kind is Simulated.PILE else rng.uniform(0.1, 0.4)
-    surface = pour(rng, floor, shapes, sizes_px, places, tumble=tumble, sink=rng.uniform(0.15, 0.3))
+    surface = pour(
+        rng,
+        floor,
+        shapes,
+        sizes_px,
+        places,
+        tumble=tumble,
+        sink=rng.uniform(0.08, 0.2),
+        hop_px=0.6 * median_px,
+    )
     photo = _render(rng, kind, surface, lane, median_px, clutter)
     sieve_mm = sizes_px * mm_per_px
     return Scene(photo, sieve_mm, np.resize(volumes, len(sieve_mm)) * sieve_mm**3, mm_per_px)

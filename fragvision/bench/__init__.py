@@ -1,0 +1,1 @@
+"""Measure the speed of the whole pipeline on this machine."""

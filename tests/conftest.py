@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import fragvision
+from fragvision.runtimes.bundle import read_bundle
+from fragvision.settings import Simulated
+from fragvision.shipped import MODELS, demo_photo
+from fragvision.training.simulator.scenes import simulate
+
+DATA = Path(os.environ.get("FRAGVISION_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@cache
+def on_cpu(model):
+    return fragvision.Analyzer(model, device="cpu")
+
+
+@pytest.fixture(params=MODELS)
+def analyzer(request):
+    return on_cpu(request.param)
+
+
+@pytest.fixture
+def fast():
+    return on_cpu("fast")
+
+
+@pytest.fixture(scope="session")
+def pile():
+    """The demo's photo, 1024 px square. No model was trained on it."""
+    return fragvision.read_photo(demo_photo())
+
+
+@pytest.fixture(scope="session")
+def belt():
+    return simulate(Simulated.BELT, seed=3001, p50_mm=40, clutter=False)
+
+
+@pytest.fixture
+def real_data():
+    if not DATA.is_dir():
+        pytest.skip("set FRAGVISION_DATA to the folder of real photos")
+    return DATA
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run the command line in this process, in an empty folder."""
+    from fragvision.cli import main
+
+    def run(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["fragvision", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(arguments, stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def calibrated(pile):
+    """The fast model, with an INT8 graph beside its own."""
+    from fragvision.training.quantise import calibrate
+
+    bundle = read_bundle("fast")
+    return replace(bundle, int8_graph=calibrate(bundle, [pile]))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("no GPU")

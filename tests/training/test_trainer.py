@@ -1,0 +1,132 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from fragvision import InputError
+from fragvision.runtimes.bundle import read_bundle
+from fragvision.runtimes.maps import COUNT, FRAGMENT
+from fragvision.runtimes.onnx_runtime import OnnxRuntime
+from fragvision.shipped import MODELS, model_path
+from fragvision.training import trainer
+from fragvision.training.agreement import matched_areas
+from fragvision.training.crops import Crops, paste
+from fragvision.training.labelled import NOT_ROCK, UNJUDGED, Labelled, is_fragment, write_labelled
+from fragvision.training.recipe import read_recipe
+from fragvision.training.targets import target_maps
+
+RECIPE = """
+steps = {steps}
+batch = 4
+crop_px = 64
+learning_rate = 0.03
+precision = "32-true"
+architecture = {{widths = [8, 8, 8, 8], blocks = [0, 0, 0, 0], decoder = [8, 8, 8, 8]}}
+sources = [{{folder = "discs", zoom = [0.4, 1.2], paste = {paste}, backdrop = 1}}]
+"""
+
+
+@pytest.fixture
+def discs(tmp_path):
+    y, x = np.indices((192, 192))
+    labels = (np.hypot(y % 48 - 24, x % 48 - 24) < 17) * (1 + y // 48 * 4 + x // 48)
+    rgb = np.where(labels, 200, 40).astype(np.uint8)[..., None].repeat(3, axis=2)
+    (tmp_path / "discs").mkdir()
+    write_labelled(sample := Labelled(rgb, labels.astype(np.uint16)), tmp_path / "discs/0.jpg")
+    return sample
+
+
+def recipe(folder, steps, paste=0.3):
+    (folder / "recipe.toml").write_text(RECIPE.format(steps=steps, paste=paste))
+    return read_recipe(folder / "recipe.toml")
+
+
+def test_the_command_trains_a_bundle_that_has_learnt(command, discs, tmp_path):
+    recipe(tmp_path, 200)
+    assert command("train", "recipe.toml", "--data", ".", "--out", "run").returncode == 0
+    found = OnnxRuntime(read_bundle(tmp_path / "run/model.fvm"))(discs.rgb[None])[0, FRAGMENT]
+    assert ((found > 0.5) == (discs.labels[::2, ::2] > 0)).mean() > 0.9
+
+
+def test_a_killed_run_resumes_to_the_same_weights(discs, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "CHECKPOINT_STEPS", 4)
+    plan, step = recipe(tmp_path, 12), trainer.Lesson.training_step
+    unbroken = read_bundle(trainer.train(plan, tmp_path, tmp_path / "unbroken"))
+    steps = []
+
+    def dying_once(self, batch):
+        steps.append(self.global_step)
+        if len(steps) == 7:
+            raise MemoryError
+        return step(self, batch)
+
+    monkeypatch.setattr(trainer.Lesson, "training_step", dying_once)
+    with pytest.raises(MemoryError):
+        trainer.train(plan, tmp_path, tmp_path / "killed")
+    resumed = read_bundle(trainer.train(plan, tmp_path, tmp_path / "killed"))
+    assert steps == [*range(7), *range(4, 12)]
+    assert resumed.sha256 == unbroken.sha256
+
+
+def test_a_run_is_not_resumed_under_another_recipe(discs, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "CHECKPOINT_STEPS", 1)
+    trainer.train(recipe(tmp_path, 1), tmp_path, tmp_path / "run")
+    with pytest.raises(InputError, match="another recipe"):
+        trainer.train(recipe(tmp_path, 2), tmp_path, tmp_path / "run")
+
+
+def test_a_start_of_another_shape_is_refused(discs, tmp_path):
+    with pytest.raises(InputError, match="architecture"):
+        trainer.train(recipe(tmp_path, 1), tmp_path, tmp_path / "run", start=read_bundle("fast"))
+
+
+def test_crops_keep_photo_and_targets_aligned(discs, tmp_path):
+    crops = Crops(recipe(tmp_path, 1, paste=0), tmp_path)
+    scores = []
+    for rgb, targets in map(crops.__getitem__, range(30)):
+        grey = rgb.reshape(32, 2, 32, 2, 3).mean(axis=(1, 3, 4))
+        scores.append(np.corrcoef(grey.ravel(), targets[FRAGMENT].ravel())[0, 1])
+    assert np.median(scores) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pasted_fragments_bring_their_labels(discs, seed):
+    belt = Labelled(np.zeros_like(discs.rgb), np.full_like(discs.labels, NOT_ROCK))
+    pasted = paste(np.random.default_rng(seed), discs, belt)
+    assert np.array_equal(pasted.rgb[..., 0] > 120, is_fragment(pasted.labels))
+
+
+def test_unjudged_pixels_teach_nothing():
+    labels = np.ones((32, 32), np.uint16)
+    labels[:, 16:] = UNJUDGED
+    logits = torch.zeros((1, COUNT, 16, 16), requires_grad=True)
+    trainer.map_loss(logits, torch.tensor(target_maps(labels))[None]).backward()
+    assert not logits.grad[..., 8:].any()
+    assert logits.grad[:, FRAGMENT, :, :8].all()
+
+
+def test_labels_of_another_size_are_named(discs, tmp_path):
+    write_labelled(Labelled(discs.rgb, discs.labels[1:]), tmp_path / "discs/1.jpg")
+    with pytest.raises(InputError, match=r"1\.png: labels of shape"):
+        Crops(recipe(tmp_path, 1), tmp_path)
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("batch", "bach"), ("crop_px = 64", "crop_px = 70")])
+def test_a_mistake_in_a_recipe_is_named(tmp_path, right, wrong):
+    (tmp_path / "r.toml").write_text(RECIPE.format(steps=1, paste=0).replace(right, wrong))
+    with pytest.raises(InputError, match=wrong.split()[0]):
+        read_recipe(tmp_path / "r.toml")
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_shipped_recipe_describes_its_model(model):
+    plan, bundle = read_recipe(Path(model_path(model)).with_suffix(".toml")), read_bundle(model)
+    assert (plan.architecture, plan.thresholds) == (bundle.architecture, bundle.thresholds)
+
+
+def test_twins_overlap_by_more_than_half():
+    area, matched = matched_areas(
+        np.array([1, 1, 1, 0, 3, 3, 0, 0]), np.array([2, 2, 0, 0, 1, 1, 1, 1])
+    )
+    assert (area.tolist(), matched.tolist()) == ([3, 2, 4, 2], [True, False, False, True])
