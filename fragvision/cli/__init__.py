@@ -1,6 +1,7 @@
 """The command line: parse, call the library, present. Heavy imports wait until a command runs."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def _options(
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", module="PIL")  # a damaged file gets our one line
     try:
         app(prog_name="fragvision")
     except InputError as error:

@@ -52,7 +52,7 @@ class Cpu:
         """np.flatnonzero, at three times its speed on outlines."""
         words = np.zeros(len(mask) // 64 + 1, np.uint64)
         words.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
-        return _set_bits(words, np.bitwise_count(words))
+        return np.asarray(_set_bits(words, np.bitwise_count(words)))
 
     def pad(self, frames: np.ndarray, height: int, width: int) -> np.ndarray:
         below, right = height - frames.shape[1], width - frames.shape[2]

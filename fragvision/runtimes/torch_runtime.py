@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -36,12 +37,13 @@ class TorchOnCuda:
     def __init__(self, bundle: Bundle, precision: Precision, device: Device) -> None:
         self.precision, self.device = precision, device
         self._network = folded_network(bundle, precision).cuda()
+        self._pool = torch.cuda.graph_pool_handle()  # or each shape would hold memory of its own
         self._replays: OrderedDict[torch.Size, Callable[[Tensor], Tensor] | None] = OrderedDict()
 
     def __call__(self, frames: Tensor) -> Tensor:
         replay = None
         if frames.shape in self._replays:
-            replay = self._replays.pop(frames.shape) or capture(self._run, frames)
+            replay = self._replays.pop(frames.shape) or capture(self._run, frames, self._pool)
         self._replays[frames.shape] = replay
         if len(self._replays) > KEPT_SHAPES:
             self._replays.popitem(last=False)
@@ -54,14 +56,16 @@ class TorchOnCuda:
         return maps.contiguous()
 
 
-def capture(function: Callable[[Tensor], Tensor], example: Tensor) -> Callable[[Tensor], Tensor]:
-    """The function as a CUDA graph. Each call overwrites the output of the one before."""
+def capture(
+    function: Callable[[Tensor], Tensor], example: Tensor, pool: Any = None
+) -> Callable[[Tensor], Tensor]:
+    """The function as a CUDA graph. Its output lasts until any graph of its pool runs again."""
     given, graph, stream = example.clone(), torch.cuda.CUDAGraph(), torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         function(given)  # libraries set up their workspaces now, which they cannot during capture
     # The thread that uploads the next batch may go on calling CUDA meanwhile.
-    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+    with torch.cuda.graph(graph, pool, stream=stream, capture_error_mode="thread_local"):
         output = function(given)
 
     def replay(values: Tensor) -> Tensor:
