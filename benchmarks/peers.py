@@ -16,6 +16,7 @@ from fragvision.runtimes.onnx_runtime import open_session
 from fragvision.runtimes.torch_runtime import capture
 
 os.environ["YOLO_OFFLINE"] = "true"  # Ultralytics would otherwise report usage
+os.environ["YOLO_VERBOSE"] = "false"
 Run = Callable[[], object]
 
 

@@ -53,7 +53,7 @@ def compare(
     for _ in range(ROUNDS):
         for name, run in runs.items():
             times[name] += durations_ms(run, seconds, least=1)
-        durations_ms(lambda: (laps.start(), ours("fast", lap=laps)), seconds)
+        durations_ms(lambda: (laps.start(), ours("fast", lap=laps), laps("percentile")), seconds)
 
     ms = {name: float(np.median(values)) / batch for name, values in times.items()}
     stages = laps.medians_ms(batch)
@@ -73,5 +73,5 @@ def compare(
 
 
 if __name__ == "__main__":
-    sparse_and_dense = [compare(768, p50_px, gpu=False) for p50_px in (60, 14)]
+    sparse_and_dense = [compare(768, p50_px, gpu=False) for p50_px in (80, 12.5)]
     print(json.dumps({"hardware": hardware(), "comparisons": sparse_and_dense}, indent=2))

@@ -41,12 +41,12 @@ class Thresholds:
     fragment: float = 0.5
     marker_depth: float = 0.6
     marker_edge: float = 0.1
-    merge_wall: float = 0.5
+    merge_wall: float = 0.48
     confidence: float = 0.75
     smallest_px: int = 16
     scale_octaves: int = 2
-    handover_px: float = 48.0
-    handover_octaves: float = 1.5
+    handover_px: float = 80.0
+    handover_octaves: float = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)

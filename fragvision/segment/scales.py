@@ -44,8 +44,9 @@ def blend(device: Device, levels: list[Array], thresholds: Thresholds) -> Array:
 
 @kernel
 def _largeness(fragment: float, size: float, middle: float, slope: float) -> Number:
+    """From 0 to 1. The size map is taught only on fragments, so it counts only on a likely one."""
     ramp = min(max(float32(0.5) + (size - middle) * slope, float32(0)), float32(1))
-    return ramp * min(float32(2) * fragment, float32(1))
+    return ramp * min(max(float32(4) * fragment - float32(2), float32(0)), float32(1))
 
 
 @kernel

@@ -44,8 +44,15 @@ class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
         sources = self.recipe.sources
         source = _pick(rng, [s.share for s in sources])
         crop = self._crop(rng, source)
+        harsh = sources[source].harsh > 0 and rng.random() < sources[source].harsh
         if rng.random() < sources[source].paste:
-            crop = paste(rng, crop, self._crop(rng, _pick(rng, [s.backdrop for s in sources])))
+            back = self._crop(rng, _pick(rng, [s.backdrop for s in sources]))
+            if harsh:  # wet fines and rubber can be far brighter or darker than the rock on them
+                gain = log_uniform(rng, 0.6, 3)
+                back = Labelled(cv2.convertScaleAbs(back.rgb, alpha=gain), back.labels)
+            crop = paste(rng, crop, back)
+        if harsh:
+            crop = Labelled(harshen(rng, crop), crop.labels)
         self.camera.set_random_seed(int(rng.integers(2**31)))
         return self.camera(image=relight(rng, crop.rgb))["image"], target_maps(crop.labels)
 
@@ -127,3 +134,17 @@ def relight(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
         noise = rng.standard_normal((*rgb.shape[:2], 1), np.float32) * rng.uniform(2, 10)
         rgb = np.clip(rgb + noise, 0, 255).astype(np.uint8)
     return rgb
+
+
+def harshen(rng: np.random.Generator, crop: Labelled) -> np.ndarray:
+    """Mostly grey, with crisp grain, glints on the rock, and contrast that clips at both ends."""
+    image = crop.rgb.astype(np.float32)
+    if rng.random() < 0.7:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None]
+    detail = image - cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 3)).reshape(image.shape)
+    grain = smooth(rng, image.shape, *[rng.uniform(1, 2.5)] * 2) * is_fragment(crop.labels)
+    image = (image + rng.uniform(0, 2) * detail) * (1 + rng.uniform(0, 0.14) * grain[..., None])
+    black, white = np.percentile(image[::8, ::8], [rng.uniform(0, 4), rng.uniform(70, 100)])
+    black = min(black * rng.uniform(0.3, 1), white - 60)
+    stretched = np.clip((image - black) * 255 / (white - black), 0, 255).astype(np.uint8)
+    return np.ascontiguousarray(np.broadcast_to(stretched, crop.rgb.shape))
