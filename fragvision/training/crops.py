@@ -138,7 +138,7 @@ def relight(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
 
 def harshen(rng: np.random.Generator, crop: Labelled) -> np.ndarray:
     """Mostly grey, with crisp grain, glints on the rock, and contrast that clips at both ends."""
-    image = crop.rgb.astype(np.float32)
+    image: np.ndarray = crop.rgb.astype(np.float32)
     if rng.random() < 0.7:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None]
     detail = image - cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 3)).reshape(image.shape)
