@@ -41,7 +41,8 @@ class Thresholds:
     fragment: float = 0.5
     marker_depth: float = 0.6
     marker_edge: float = 0.1
-    merge_wall: float = 0.48
+    merge_wall: float = 0.58
+    merge_caution: float = 0.16
     confidence: float = 0.75
     smallest_px: int = 16
     scale_octaves: int = 2

@@ -15,6 +15,7 @@ from fragvision.segment.watershed import WALL_STEPS, Basins
 
 # The columns of a table of borders. Whole numbers add up the same in any order.
 FIRST, SECOND, WALL, LENGTH = range(4)
+HALF_CAUTION_CELLS = 250  # a wrong join costs more the larger the piece, so it needs a weaker wall
 FINENESS = 64  # mean walls are compared to this fraction of a step
 
 
@@ -37,10 +38,11 @@ def merge(device: Device, basins: Basins, thresholds: Thresholds) -> tuple[Array
     device.launch(_start_apart, group.shape, group)
     device.launch(_add_areas, steps.shape, steps, cells, area)
     no_choice = int(thresholds.merge_wall * WALL_STEPS * FINENESS) << 32
+    caution = thresholds.merge_caution * WALL_STEPS
     while True:
         borders = _pool(device, borders, group)
         choice = device.full((count,), no_choice, "int64")
-        device.launch(_choose, borders.shape[:1], borders, area, choice)
+        device.launch(_choose, borders.shape[:1], borders, area, caution, choice)
         movers = device.where(choice != no_choice)
         if not len(movers):
             break
@@ -118,12 +120,13 @@ def _flatten(group: Array) -> None:
 
 
 @kernel
-def _choose(borders: Array, area: Array, choice: Array) -> None:
+def _choose(borders: Array, area: Array, caution: float, choice: Array) -> None:
     """A choice holds the mean wall above the neighbour's number, so that no two are equal."""
     for k in items(len(borders)):
         a, b = borders[k, FIRST], borders[k, SECOND]
         larger, smaller = (a, b) if area[a] >= area[b] else (b, a)
-        wall = int64(borders[k, WALL] / borders[k, LENGTH] * FINENESS)
+        stake = area[smaller] / (area[smaller] + HALF_CAUTION_CELLS)
+        wall = int64((borders[k, WALL] / borders[k, LENGTH] + caution * stake) * FINENESS)
         at_most(choice, smaller, wall << 32 | larger)
 
 

@@ -31,6 +31,8 @@ class Recipe:
     learning_rate: float = 0.004
     encoder_rate: float = 0.2  # a pretrained encoder learns at this fraction of the rate
     weight_decay: float = 0.05
+    keep_start: float = 0.0  # the result is averaged with the starting weights, at this share
+    teacher: str = ""  # a model whose maps count as much as the labels
     precision: str = "bf16-mixed"
     seed: int = 0
 

@@ -1,5 +1,6 @@
 """Train a U-Net from a recipe, with Lightning."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from torch.utils.data import DataLoader
 
 from fragvision.errors import InputError
 from fragvision.runtimes import maps
-from fragvision.runtimes.bundle import Bundle, Preprocessing, Thresholds, write_bundle
-from fragvision.runtimes.network import UNet
+from fragvision.runtimes.bundle import Bundle, Preprocessing, Thresholds, read_bundle, write_bundle
+from fragvision.runtimes.network import UNet, folded_network
+from fragvision.settings import Precision
 from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
 from fragvision.training.recipe import Recipe
@@ -25,9 +27,11 @@ from fragvision.training.targets import JUDGED
 CHECKPOINT_STEPS = 500
 
 
-def map_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Weighted cross-entropy over the judged cells."""
+def map_loss(logits: Tensor, targets: Tensor, taught: Tensor | None = None) -> Tensor:
+    """Weighted cross-entropy over the judged cells. A teacher's maps count as much as labels."""
     wanted = targets[:, : maps.COUNT]
+    if taught is not None:
+        wanted = (wanted + taught) / 2
     weights = torch.ones_like(wanted)
     # Large fragments hold the mass, and a gap in the outline of one merges it with its neighbour.
     large = (targets[:, maps.SIZE] * maps.SIZE_OCTAVES - 2).clamp(0, 3)
@@ -43,6 +47,14 @@ class Lesson(lightning.LightningModule):
         super().__init__()
         self.recipe, self.crops, self.workers = recipe, crops, workers
         self.network = network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+        self.teacher: Callable[[Tensor], Tensor] | None = None
+
+    def on_train_start(self) -> None:
+        if self.recipe.teacher:
+            # Only its method is kept, so that the teacher is neither trained nor checkpointed.
+            teacher = folded_network(read_bundle(self.recipe.teacher), Precision.FP32)
+            self.teacher = teacher.to(self.device).forward
 
     def train_dataloader(self) -> DataLoader[Any]:
         batch = self.recipe.batch
@@ -62,7 +74,9 @@ class Lesson(lightning.LightningModule):
         return repr(replace(self.recipe, thresholds=Thresholds()))
 
     def training_step(self, batch: list[Tensor]) -> Tensor:
-        loss = map_loss(self.network.logits(batch[0]), batch[1])
+        frames, targets = batch
+        taught = self.teacher(frames) if self.teacher else None
+        loss = map_loss(self.network.logits(frames), targets, taught)
         self.log("loss", loss, prog_bar=True)
         return loss
 
@@ -96,6 +110,8 @@ def train(
     lightning.seed_everything(recipe.seed, verbose=False)
     if start and start.architecture != recipe.architecture:
         raise InputError(f"the recipe's architecture must be the start's: {start.architecture}")
+    if recipe.keep_start and not start:
+        raise InputError("this recipe has keep_start, so it needs a model to --start from")
     crops = Crops(recipe, data)
     checkpoint = out / "checkpoint.ckpt"
     fresh = start is None and not checkpoint.exists()
@@ -119,6 +135,10 @@ def train(
         ckpt_path=checkpoint if checkpoint.exists() else None,
         weights_only=True,
     )
+    bundle = make_bundle(network, recipe.architecture, recipe.thresholds)
+    if start:
+        for name, values in bundle.parameters.items():
+            values += recipe.keep_start * (start.parameters[name] - values)
     path = out / "model.fvm"
-    write_bundle(make_bundle(network, recipe.architecture, recipe.thresholds), path)
+    write_bundle(bundle, path)
     return path

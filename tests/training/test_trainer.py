@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ crop_px = 64
 learning_rate = 0.03
 precision = "32-true"
 architecture = {{widths = [8, 8, 8, 8], blocks = [0, 0, 0, 0], decoder = [8, 8, 8, 8]}}
-sources = [{{folder = "discs", zoom = [0.4, 1.2], paste = {paste}, backdrop = 1}}]
+sources = [{{folder = "discs", zoom = [0.4, 1.2], paste = {paste}, backdrop = 1, harsh = {paste}}}]
 """
 
 
@@ -79,6 +80,31 @@ def test_a_run_is_not_resumed_under_another_recipe(discs, tmp_path, monkeypatch)
 def test_a_start_of_another_shape_is_refused(discs, tmp_path):
     with pytest.raises(InputError, match="architecture"):
         trainer.train(recipe(tmp_path, 1), tmp_path, tmp_path / "run", start=read_bundle("fast"))
+
+
+def test_keep_start_averages_with_the_starting_weights(discs, tmp_path):
+    plan = recipe(tmp_path, 30)
+    start = read_bundle(trainer.train(plan, tmp_path, tmp_path / "start"))
+    plain, mixed = (
+        read_bundle(
+            trainer.train(replace(plan, keep_start=k), tmp_path, tmp_path / str(k), start=start)
+        )
+        for k in (0, 0.25)
+    )
+    first, last, between = (b.parameters["head.bias"] for b in (start, plain, mixed))
+    assert not np.allclose(first, last)
+    assert np.allclose(between, 0.25 * first + 0.75 * last)
+
+
+def test_a_teacher_changes_what_is_learnt(discs, tmp_path):
+    alone, taught = (
+        read_bundle(
+            trainer.train(replace(recipe(tmp_path, 3), teacher=t), tmp_path, tmp_path / f"run{t}")
+        )
+        for t in ("", "fast")
+    )
+    assert alone.parameters.keys() == taught.parameters.keys()
+    assert alone.sha256 != taught.sha256
 
 
 def test_crops_keep_photo_and_targets_aligned(discs, tmp_path):
