@@ -73,5 +73,5 @@ def compare(
 
 
 if __name__ == "__main__":
-    sparse_and_dense = [compare(768, p50_px, gpu=False) for p50_px in (80, 12.5)]
+    sparse_and_dense = [compare(768, p50_px, gpu=False) for p50_px in (86, 16)]
     print(json.dumps({"hardware": hardware(), "comparisons": sparse_and_dense}, indent=2))

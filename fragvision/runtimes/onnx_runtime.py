@@ -14,7 +14,6 @@ def open_session(graph: bytes, parameters: dict[str, np.ndarray]) -> onnxruntime
     options = onnxruntime.SessionOptions()
     # Left alone, ONNX Runtime takes every core of the host, even those this process may not use.
     options.intra_op_num_threads = config.NUMBA_NUM_THREADS
-    options.add_session_config_entry("session.force_spinning_stop", "1")
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(v) for v in parameters.values()]
     if values:
         options.add_external_initializers(list(parameters), values)
