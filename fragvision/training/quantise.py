@@ -40,6 +40,7 @@ def calibrate(bundle: Bundle, frames: Iterable[np.ndarray]) -> bytes:
     """
     model = onnx.load_from_string(standalone_graph(bundle, Precision.FP32))
     convolutions = [node.name for node in model.graph.node if node.op_type == "Conv"]
+    quantization.quant_utils.add_pre_process_metadata(model)  # it is folded already
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "int8.onnx")
         quantization.quantize_static(
