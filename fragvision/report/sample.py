@@ -3,6 +3,7 @@
 import csv
 import math
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Sample:
     scene: Scene
     provenance: Provenance
 
-    @property
+    @cached_property
     def curve(self) -> SizeCurve:
         return SizeCurve.pool(photo.curve for photo in self.photos)
 

@@ -9,7 +9,7 @@ from fragvision.devices.kernels import add, columns, items, kernel, rows
 from fragvision.runtimes.bundle import Thresholds
 from fragvision.runtimes.maps import CELL_PX
 from fragvision.segment.merge import merge
-from fragvision.segment.watershed import flood, look_up
+from fragvision.segment.watershed import fill_rim, flood, look_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,7 @@ def outline(
     device.launch(look_up, group.shape, group, number)
     numbered = basins.cells
     device.launch(look_up, numbered.reshape(-1).shape, numbered.reshape(-1), group)
-    numbered[:, 0], numbered[:, -1] = numbered[:, 1], numbered[:, -2]
-    numbered[:, :, 0], numbered[:, :, -1] = numbered[:, :, 1], numbered[:, :, -2]
+    fill_rim(numbered)
 
     labels = device.empty((frames, *size_px), "int32")
     extent, level = (frames * size_px[0], cells[1]), float32(16 * thresholds.fragment)

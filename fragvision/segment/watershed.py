@@ -36,9 +36,7 @@ def flood(device: Device, maps: Array, cells: tuple[int, int], thresholds: Thres
     wall = device.empty(shape, "uint8")
     levels = map(float32, (thresholds.fragment, thresholds.marker_depth, thresholds.marker_edge))
     device.launch(_rate, (len(maps) * cells[0], cells[1]), maps, height, wall, fragment, *levels)
-    # Outlines are interpolated up to the frame's side, so the rim repeats what is beside it.
-    fragment[:, 0], fragment[:, -1] = fragment[:, 1], fragment[:, -2]
-    fragment[:, :, 0], fragment[:, :, -1] = fragment[:, :, 1], fragment[:, :, -2]
+    fill_rim(fragment)
 
     height = height.reshape(-1)
     parent, flag = device.full(height.shape, 0, "int32"), device.full(height.shape, 0, "bool")
@@ -52,6 +50,12 @@ def flood(device: Device, maps: Array, cells: tuple[int, int], thresholds: Thres
     device.launch(_number_peaks, peaks.shape, peaks, basin)
     device.launch(look_up, parent.shape, parent, basin)
     return Basins(parent.reshape(shape), peaks, wall, fragment)
+
+
+def fill_rim(cells: Array) -> None:
+    """Outlines are interpolated up to the frame's side, so the rim repeats what is beside it."""
+    cells[:, 0], cells[:, -1] = cells[:, 1], cells[:, -2]
+    cells[:, :, 0], cells[:, :, -1] = cells[:, :, 1], cells[:, :, -2]
 
 
 @kernel

@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader
 from fragvision.errors import InputError
 from fragvision.runtimes import maps
 from fragvision.runtimes.bundle import Bundle, Preprocessing, Thresholds, read_bundle, write_bundle
-from fragvision.runtimes.network import UNet, folded_network
+from fragvision.runtimes.network import UNet, folded_network, load_network
 from fragvision.settings import Precision
 from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
@@ -114,10 +114,10 @@ def train(
         raise InputError("this recipe has keep_start, so it needs a model to --start from")
     crops = Crops(recipe, data)
     checkpoint = out / "checkpoint.ckpt"
-    fresh = start is None and not checkpoint.exists()
-    network = UNet(recipe.architecture, Preprocessing(), pretrained=fresh)
     if start:
-        network.load_state_dict({k: torch.tensor(v) for k, v in start.parameters.items()})
+        network = load_network(start)
+    else:
+        network = UNet(recipe.architecture, Preprocessing(), pretrained=not checkpoint.exists())
     saver = ModelCheckpoint(
         out, checkpoint.stem, every_n_train_steps=CHECKPOINT_STEPS, enable_version_counter=False
     )
