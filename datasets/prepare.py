@@ -24,7 +24,7 @@ from fragvision.training.simulator.scenes import simulate
 
 # Whole runs of photo numbers, since neighbouring photos show the same pile.
 VALIDATION = {str(n) for run in (range(131, 141), range(180, 186)) for n in run}
-SIMULATED = {Simulated.PILE: 250, Simulated.BELT: 500, Simulated.BARE: 400}
+SIMULATED = {Simulated.PILE: 500, Simulated.BELT: 500, Simulated.BARE: 400}
 
 
 def muckpile_labels(sample: Labelled) -> np.ndarray:

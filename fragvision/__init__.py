@@ -9,14 +9,38 @@ from fragvision.errors import InputError
 if TYPE_CHECKING:
     from fragvision.frames.photos import read_photo
     from fragvision.pipeline import Analyzer, Result
+    from fragvision.scale.references import Balls, Line, Plane, Rangefinder
+    from fragvision.scale.region import Region
     from fragvision.sizing.curve import SizeCurve
+    from fragvision.sizing.fits import fit_distribution
+    from fragvision.sizing.site import read_calibration
 
-__version__ = "0.1.0"
-__all__ = ["Analyzer", "InputError", "Result", "SizeCurve", "read_photo"]
+__version__ = "0.2.0"
+__all__ = [
+    "Analyzer",
+    "Balls",
+    "InputError",
+    "Line",
+    "Plane",
+    "Rangefinder",
+    "Region",
+    "Result",
+    "SizeCurve",
+    "fit_distribution",
+    "read_calibration",
+    "read_photo",
+]
 _HOMES = {
     "Analyzer": "pipeline",
+    "Balls": "scale.references",
+    "Line": "scale.references",
+    "Plane": "scale.references",
+    "Rangefinder": "scale.references",
+    "Region": "scale.region",
     "Result": "pipeline",
     "SizeCurve": "sizing.curve",
+    "fit_distribution": "sizing.fits",
+    "read_calibration": "sizing.site",
     "read_photo": "frames.photos",
 }
 

@@ -1,30 +1,32 @@
 """The stages in order: frame, outlines, fragments, curve."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fragvision.errors import InputError
+from fragvision.frames.batches import batches
+from fragvision.frames.quality import frame_flags, rock_flags
+from fragvision.measure.clipping import clip
+from fragvision.measure.cover import Cover, read_cover
 from fragvision.measure.fragments import Fragments, measure
 from fragvision.runtimes import Runtime
 from fragvision.runtimes.bundle import Bundle, read_bundle
 from fragvision.runtimes.choice import open_runtime
+from fragvision.scale.perspective import Reference, Scale
+from fragvision.scale.region import Region, ignored_pixels
+from fragvision.segment.grid import FRAGMENT, GRID_PX, IGNORED
+from fragvision.segment.outlines import Outlines
 from fragvision.segment.unet import UNetSegmenter
-from fragvision.settings import (
-    PHOTO_MODEL,
-    Backend,
-    Precision,
-    Processor,
-    Scene,
-    check_scale,
-    choose,
-)
+from fragvision.settings import PHOTO_MODEL, Backend, Flag, Precision, Processor, Scene, choose
+from fragvision.sizing.correction import corrected, looseness, view_of
 from fragvision.sizing.curve import SizeCurve
-from fragvision.sizing.weighting import size_curve
+from fragvision.sizing.site import Calibration
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,23 @@ class Provenance:
         return f"Model {self.model}, in {self.backend} on {self.device}, {self.precision}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How outlines become a curve. It is the same for all the frames of a sample."""
+
+    scene: str = Scene.PILE
+    fines: bool = True  # count them; a screened product has none
+    calibration: Calibration | None = None
+    keep_flagged: bool = False  # pool a frame even if it is blurred, dark or blown out
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     fragments: Fragments
     curve: SizeCurve
+    cover: Cover
+    scale: Scale
+    flags: tuple[Flag, ...]
     provenance: Provenance
     _fetch_labels: Callable[[], np.ndarray] = field(repr=False)
 
@@ -52,6 +67,22 @@ class Result:
     def labels(self) -> np.ndarray:
         """(H, W) int32: each fragment's `label`, and 0 for none."""
         return self._fetch_labels()
+
+
+@dataclass(frozen=True, eq=False)
+class _Setting:
+    """What is read from a frame before the network sees it."""
+
+    scale: Scale
+    ignored: np.ndarray | None
+    flags: tuple[Flag, ...]
+    light: np.ndarray  # its brightness on the segmenter's grid
+
+    @classmethod
+    def of(cls, rgb: np.ndarray, reference: Reference, region: Region) -> "_Setting":
+        scale = reference.locate(rgb)
+        ignored = ignored_pixels(region, scale, *rgb.shape[:2])
+        return cls(scale, ignored, frame_flags(rgb, ignored), rgb[::GRID_PX, ::GRID_PX, 1].copy())
 
 
 class Pipeline:
@@ -65,33 +96,84 @@ class Pipeline:
         self._segment = UNetSegmenter(runtime, bundle.thresholds)
         self._width_factor = bundle.size_correction.width_factor
 
-    def analyze(self, rgb: np.ndarray, *, mm_per_px: float, scene: str = Scene.PILE) -> Result:
-        """Measure one (H, W, 3) uint8 RGB frame."""
-        (result,) = self.analyze_many([rgb], mm_per_px=mm_per_px, scene=scene)
+    def analyze(self, rgb: np.ndarray, **options: Any) -> Result:
+        """Measure one (H, W, 3) uint8 RGB frame. The options are those of `analyze_many`."""
+        (result,) = self.analyze_many([rgb], **options)
         return result
 
     def analyze_many(
         self,
         frames: Iterable[np.ndarray],
         *,
-        mm_per_px: float,
-        scene: str = Scene.PILE,
+        mm_per_px: float | None = None,
+        scale: Reference | None = None,
+        region: Region | None = None,
         batch: int = 1,
         lap: Callable[[str], None] = lambda stage: None,
+        **options: Any,
     ) -> Iterator[Result]:
         """A result for each frame, in order. Up to `batch` neighbours of one size run together.
 
-        `lap` is told the name of each stage as it ends, for timing.
+        Give `mm_per_px` or `scale`. The other options are the fields of `Method`. `lap` is told
+        the name of each stage as it ends, for timing.
         """
-        scene = choose(Scene, scene)
-        check_scale(mm_per_px)
-        for stacked in self.device.feed(_batches(frames, batch)):
+        method = self.checked(Method(**options))
+        if (mm_per_px is None) == (scale is None):
+            raise InputError("give either mm_per_px, or a scale: Line, Balls, Plane or Rangefinder")
+        reference = scale or Scale.uniform(mm_per_px or 0)
+        waiting: deque[_Setting] = deque()
+
+        def prepared() -> Iterator[list[np.ndarray]]:
+            for some in batches(frames, batch):
+                waiting.extend(_Setting.of(rgb, reference, region or Region()) for rgb in some)
+                yield some
+
+        for stacked in self.device.feed(prepared()):
             outlines = self._segment(stacked, lap)
-            tables = measure(self.device, outlines.labels, outlines.counts, mm_per_px)
-            curves = [size_curve(table, scene, self._width_factor) for table in tables]
+            results = self._measure(outlines, [waiting.popleft() for _ in stacked], method)
             lap("measure")
-            for labels, table, curve in zip(outlines.labels, tables, curves, strict=True):
-                yield Result(table, curve, self.provenance, partial(self.device.download, labels))
+            yield from results
+
+    def checked(self, method: Method) -> Method:
+        scene = choose(Scene, method.scene)
+        if method.calibration:
+            method.calibration.check(scene=scene, model=self.provenance.model, fines=method.fines)
+        return replace(method, scene=scene)
+
+    def _measure(
+        self, outlines: Outlines, settings: list[_Setting], method: Method
+    ) -> list[Result]:
+        device, labels = self.device, outlines.labels
+        seen, counts = device.download(outlines.seen), device.download(outlines.counts)
+        clipped = {
+            n: clip(device, labels[n], counts[n], setting.ignored, setting.scale.span)
+            for n, setting in enumerate(settings)
+            if setting.ignored is not None
+        }
+        tables = measure(device, labels, outlines.counts, [s.scale for s in settings])
+        results = []
+        for n, (table, setting) in enumerate(zip(tables, settings, strict=True)):
+            if setting.ignored is not None:
+                table.cut[clipped[n][table.label]] = True
+                seen[n][setting.ignored[::GRID_PX, ::GRID_PX]] = IGNORED
+            cover = read_cover(seen[n], setting.light, table, Scene(method.scene))
+            curve = self.curve(table, cover, setting.scale, max(labels.shape[1:]), method)
+            flags = setting.flags or rock_flags(setting.light[seen[n] == FRAGMENT])
+            if flags and not method.keep_flagged:
+                curve = replace(curve, trusted=False)
+            fetch = partial(device.download, labels[n])
+            results.append(
+                Result(table, curve, cover, setting.scale, flags, self.provenance, fetch)
+            )
+        return results
+
+    def curve(
+        self, fragments: Fragments, cover: Cover, scale: Scale, side_px: int, method: Method
+    ) -> SizeCurve:
+        view = view_of(fragments, cover, scale, side_px=side_px, count_fines=method.fines)
+        loose = looseness(cover.belt_share) if method.scene == Scene.BELT else None
+        curve = corrected(fragments, view, loose=loose, width_factor=self._width_factor)
+        return replace(curve, calibration=method.calibration)
 
 
 class Analyzer(Pipeline):
@@ -108,24 +190,3 @@ class Analyzer(Pipeline):
         wanted = choose(Backend, backend), choose(Processor, device), choose(Precision, precision)
         bundle = read_bundle(model)
         super().__init__(model, bundle, open_runtime(bundle, *wanted))
-
-
-def _batches(frames: Iterable[np.ndarray], batch: int) -> Iterator[list[np.ndarray]]:
-    if batch < 1:
-        raise InputError(f"a batch holds at least 1 frame, not {batch}")
-    checked = map(_checked, frames)
-    if batch > 1 and not isinstance(frames, Sequence):
-        checked = map(np.copy, checked)  # a camera may refill one buffer while a batch gathers
-    for _, alike in groupby(checked, key=np.shape):
-        while some := list(islice(alike, batch)):
-            yield some
-
-
-def _checked(frame: np.ndarray) -> np.ndarray:
-    rgb = np.asarray(frame)
-    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
-        raise InputError(
-            f"a frame must be an (H, W, 3) uint8 RGB array, not {rgb.shape} {rgb.dtype}; "
-            "fragvision.read_photo(path) gives one"
-        )
-    return rgb

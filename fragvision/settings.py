@@ -8,11 +8,21 @@ from fragvision.errors import InputError
 
 PHOTO_MODEL = "accurate"
 PERCENTILES = (20, 50, 80)
+FINES_MM, OVERSIZE_MM = 25.0, 1000.0
+FILM_DIAGONAL_MM = math.hypot(36, 24)  # focal lengths are given as their 35 mm equivalents
 
 
 class Scene(StrEnum):
     PILE = "pile"
     BELT = "belt"
+
+
+class Flag(StrEnum):
+    """Why a frame cannot be trusted."""
+
+    BLURRED = "blurred"
+    DARK = "dark"
+    BLOWN_OUT = "blown out"
 
 
 class Backend(StrEnum):
@@ -42,9 +52,9 @@ class Simulated(StrEnum):
     BARE = "bare"
 
 
-def check_scale(mm_per_px: float) -> None:
-    if not 0 < mm_per_px < math.inf:
-        raise InputError(f"the scale must be a positive number of mm per pixel, not {mm_per_px}")
+def check_positive(value: float, name: str, unit: str) -> None:
+    if not 0 < value < math.inf:
+        raise InputError(f"{name} must be a positive number of {unit}, not {value}")
 
 
 Choice = TypeVar("Choice", bound=StrEnum)

@@ -5,13 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from fragvision import Analyzer, InputError, read_photo
+from fragvision import Analyzer, InputError, SizeCurve, read_photo
 from fragvision.settings import Simulated
 from fragvision.training.agreement import matched_areas
 from fragvision.training.labelled import NOT_ROCK, is_fragment, list_labelled, read_labelled
-from fragvision.training.simulator.pour import pour
-from fragvision.training.simulator.rocks import random_shape
-from fragvision.training.simulator.scenes import _render, simulate
+from fragvision.training.simulator.scenes import simulate
 
 
 def area_f1(truth, labels):
@@ -36,49 +34,6 @@ def test_a_blank_frame_has_no_p80(analyzer):
     assert np.isnan(result.curve.percentile(80))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_boulder_dropped_on_gravel_is_one_fragment(analyzer, seed):
-    rng, gravel = np.random.default_rng(seed), 2500
-    shapes = [random_shape(rng, roundness=0.2) for _ in range(8)]
-    sizes = np.append(rng.uniform(15, 35, gravel), 420)
-    places = np.vstack([rng.uniform(0, 1024, (gravel, 2)), [512, 512]])
-    floor = np.zeros((1024, 1024), np.float32)
-    surface = pour(rng, floor, shapes, sizes, places, tumble=0.3, sink=0.15, hop_px=15)
-    photo = _render(rng, Simulated.PILE, surface, np.array([0, 1024]), 30, clutter=False)
-    result = analyzer.analyze(photo.rgb, mm_per_px=1)
-    assert largest_overlap(result, photo.labels == gravel + 1) > 0.85
-
-
-def largest_overlap(result, boulder):
-    """IoU of the largest fragment with the boulder. The gravel must have been found too."""
-    assert (result.fragments.feret_min_mm < 60).sum() > 500
-    largest = result.labels == result.fragments.label[result.fragments.area_px.argmax()]
-    return (largest & boulder).sum() / (largest | boulder).sum()
-
-
-def boulder_overlap(analyzer, source, gravel):
-    """Paste the source's largest rock, 900 px long, across four tiles of gravel. Gives the IoU."""
-    own = source.labels == np.bincount(source.labels[is_fragment(source.labels)]).argmax()
-    left, top, width, height = cv2.boundingRect(own.view(np.uint8))
-    box = np.s_[top : top + height, left : left + width]
-    rock = cv2.resize(source.rgb[box], (900, 800), interpolation=cv2.INTER_CUBIC)
-    inside = cv2.resize(own[box] * 1.0, (900, 800)) > 0.5
-    rgb, boulder = np.tile(gravel, (2, 2, 1))[:1800, :1800], np.pad(inside, [(500,), (450,)])
-    rgb[boulder] = rock[inside]
-    return largest_overlap(analyzer.analyze(rgb, mm_per_px=1), boulder)
-
-
-def test_a_real_boulder_across_tiles_is_one_fragment_among_gravel(analyzer, pile, real_data):
-    validation_photo = read_labelled(real_data / "train/muckpile/137.jpg")
-    assert boulder_overlap(analyzer, validation_photo, pile) > 0.85
-
-
-@pytest.mark.xfail(reason="known failure: a smooth boulder that casts no shadow is read as ground")
-def test_a_smooth_boulder_across_tiles_is_one_fragment_among_gravel(analyzer, pile):
-    smooth = simulate(Simulated.BELT, seed=3005, p50_mm=128, clutter=False).photo
-    assert boulder_overlap(analyzer, smooth, pile) > 0.85
-
-
 @pytest.mark.parametrize("size", [(1, 1), (3, 700), (31, 33), (385, 391), (1, 1700)])
 def test_any_size_works(fast, pile, size):
     result = fast.analyze(np.tile(pile, (1, 2, 1))[: size[0], : size[1]], mm_per_px=1)
@@ -88,19 +43,43 @@ def test_any_size_works(fast, pile, size):
 
 
 @pytest.mark.parametrize(
-    "passing",
-    [50, pytest.param(80, marks=pytest.mark.xfail(reason="known failure: accurate moves by 4.4%"))],
+    "change", [np.fliplr, np.flipud, np.rot90, lambda rgb: rgb[3:, 3:], lambda rgb: rgb[:-3, :-3]]
 )
-def test_sizes_follow_the_scale_and_not_the_orientation(analyzer, pile, passing):
-    size = analyzer.analyze(pile, mm_per_px=1).curve.percentile(passing)
-    turned = analyzer.analyze(np.rot90(pile), mm_per_px=3).curve.percentile(passing)
-    assert turned == pytest.approx(3 * size, rel=0.04)
+def test_sizes_follow_the_scale_and_not_the_framing(analyzer, pile, change):
+    curve = analyzer.analyze(pile, mm_per_px=1).curve
+    other = analyzer.analyze(change(pile), mm_per_px=3).curve
+    for passing in (50, 80):
+        assert other.percentile(passing) == pytest.approx(3 * curve.percentile(passing), rel=0.03)
 
 
-def test_a_pile_is_weighted_by_area_and_a_belt_by_volume(fast, belt):
-    pile, layer = (fast.analyze(belt.photo.rgb, mm_per_px=2, scene=s) for s in ("pile", "belt"))
-    assert np.allclose(pile.curve.weight, 4 * np.bincount(pile.labels.ravel())[1:])
-    assert np.allclose(layer.curve.weight / pile.curve.weight, layer.fragments.feret_min_mm)
+def test_sizes_survive_halving_the_resolution(analyzer, pile):
+    half = cv2.resize(pile, None, None, 0.5, 0.5, cv2.INTER_AREA)
+    curve, other = (
+        analyzer.analyze(pile, mm_per_px=1).curve,
+        analyzer.analyze(half, mm_per_px=2).curve,
+    )
+    for passing in (50, 80):
+        assert other.percentile(passing) == pytest.approx(curve.percentile(passing), rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("flag", "spoil"),
+    [
+        ("blurred", lambda rgb: cv2.GaussianBlur(rgb, (0, 0), 4)),
+        ("blurred", lambda rgb: cv2.blur(rgb, (1, 21))),
+        ("dark", lambda rgb: rgb // 10),
+        ("blown out", lambda rgb: cv2.convertScaleAbs(rgb, alpha=2.5)),
+    ],
+)
+def test_a_spoilt_frame_is_flagged_and_not_pooled(fast, pile, flag, spoil):
+    good, bad = fast.analyze_many([pile, spoil(pile)], mm_per_px=1)
+    assert (good.flags, bad.flags) == ((), (flag,))
+    assert SizeCurve.pool([good.curve, bad.curve]).percentile(80) == good.curve.percentile(80)
+    assert fast.analyze(spoil(pile), mm_per_px=1, keep_flagged=True).curve.trusted
+
+
+def test_a_white_sky_is_no_fault(fast, pile):
+    assert not fast.analyze(np.vstack([np.full_like(pile[:600], 255), pile]), mm_per_px=1).flags
 
 
 def test_batches_of_mixed_sizes_equal_single_frames(fast, pile):

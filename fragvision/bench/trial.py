@@ -35,8 +35,9 @@ class Trial:
 
 
 def dense_frames(width_px: int, height_px: int) -> list[np.ndarray]:
-    """Different views of the demo's pile, whose rocks wrap around its sides."""
+    """Different views of the demo's pile, mirrored at its sides."""
     pile = read_photo(demo_photo())
+    pile = np.pad(pile, [(0, len(pile)), (0, len(pile)), (0, 0)], "symmetric")
     shifts = [i * len(pile) // DISTINCT_FRAMES for i in range(DISTINCT_FRAMES)]
     rows, columns = np.arange(height_px), np.arange(width_px)
     return [pile.take(rows + s, 0, mode="wrap").take(columns + s, 1, mode="wrap") for s in shifts]

@@ -8,14 +8,16 @@ from typing import Annotated
 import typer
 
 from fragvision import InputError, __version__
-from fragvision.cli import photos, speed, training
+from fragvision.cli import analysis, photos, samples, speed, training
 from fragvision.cli.terminal import warn
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 COMMANDS: list[Callable[..., None]] = [
-    photos.analyze,
+    analysis.analyze,
+    samples.compare,
+    samples.calibrate,
     photos.segment,
-    photos.demo,
+    analysis.demo,
     speed.bench,
     speed.export,
     training.simulate,

@@ -34,16 +34,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, name
     for i, title in enumerate(header):
         table.add_column(title, justify="left" if i < names else "right", overflow="fold")
     for row in rows:
-        table.add_row(*map(_cell, row))
+        table.add_row(*map(cell, row))
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 1000  # a file or pipe has no width to fold at
     console.print(table)
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     if value is None or value != value:  # unknown, or NaN
         return "-"
     if isinstance(value, float):
-        return f"{value:.{(abs(value) < 100) + (abs(value) < 10)}f}"
+        return f"{value:.{sum(abs(value) < bound for bound in (10, 100))}f}"
     return printable(str(value))

@@ -16,6 +16,8 @@ class Device(Protocol):
     def feed(self, batches: Iterable[Sequence[np.ndarray]]) -> Iterator[Array]:
         """Each batch of equal frames as one (N, H, W, 3) uint8 array here."""
 
+    def upload(self, array: np.ndarray) -> Array: ...
+
     def download(self, array: Array) -> np.ndarray: ...
 
     def wait(self) -> None:
@@ -33,6 +35,9 @@ class Device(Protocol):
 
         Repeating the last row would draw streaks, which the network reads as a belt.
         """
+
+    def flip(self, array: Array, axes: tuple[int, ...]) -> Array:
+        """Reversed along these axes."""
 
     def halve(self, frames: Array) -> Array:
         """The mean of each 2x2 block, rounded. The sides are even."""

@@ -36,6 +36,9 @@ class Cpu:
     def feed(self, batches: Iterable[Sequence[np.ndarray]]) -> Iterator[np.ndarray]:
         return (np.stack(batch) if len(batch) > 1 else batch[0][None] for batch in batches)
 
+    def upload(self, array: np.ndarray) -> np.ndarray:
+        return array
+
     def download(self, array: np.ndarray) -> np.ndarray:
         return array
 
@@ -62,6 +65,9 @@ class Cpu:
         for frame, out in zip(frames, padded, strict=True):
             cv2.copyMakeBorder(frame, 0, below, 0, right, cv2.BORDER_REFLECT, out)
         return padded
+
+    def flip(self, array: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+        return np.flip(array, axes)
 
     def halve(self, frames: np.ndarray) -> np.ndarray:
         count, height, width, _ = frames.shape

@@ -51,6 +51,9 @@ class Cuda:
         with torch.cuda.stream(self._copies):
             return pinned.to(self.place, non_blocking=True)
 
+    def upload(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, device=self.place)
+
     def download(self, array: Tensor) -> np.ndarray:
         return array.cpu().numpy()
 
@@ -73,6 +76,9 @@ class Cuda:
                 mirrored = torch.minimum(there_and_back, 2 * side - 1 - there_and_back)
                 frames = frames.index_select(axis, mirrored)
         return frames.contiguous()
+
+    def flip(self, array: Tensor, axes: tuple[int, ...]) -> Tensor:
+        return array.flip(axes)
 
     def halve(self, frames: Tensor) -> Tensor:
         count, height, width, _ = frames.shape

@@ -1,4 +1,4 @@
-"""Feret diameters, from the leftmost and rightmost pixel of each row of a fragment."""
+"""Convex hulls and Feret diameters, from the two ends of each row of a fragment."""
 
 import math
 
@@ -87,3 +87,18 @@ def feret_diameters(hull: Array) -> tuple[float, float]:
     dx, dy = _side(hull, best)
     spacing = _common_divisor(abs(dx), abs(dy)) / math.sqrt(dx * dx + dy * dy)
     return math.sqrt(narrowest) + spacing, math.sqrt(longest) + 1
+
+
+@kernel
+def hull_extent(hull: Array) -> tuple[float, float]:
+    """The area and perimeter of the convex shape whose pixels' centres have this hull.
+
+    By Pick's theorem, the area is the number of pixels in or on the hull.
+    """
+    twice_area, perimeter, on_rim = 0, 0.0, 0
+    for i in range(len(hull)):
+        (x, y), (dx, dy) = _corner(hull, i), _side(hull, i)
+        twice_area += x * dy - y * dx
+        perimeter += math.sqrt(dx * dx + dy * dy)
+        on_rim += _common_divisor(abs(dx), abs(dy))
+    return (abs(twice_area) + on_rim) / 2 + 1, perimeter + math.pi

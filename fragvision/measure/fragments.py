@@ -1,6 +1,7 @@
 """The table of fragments, measured from the runs of equal labels along each row."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy import int64, uint32
 
 from fragvision.devices import Array, Device
 from fragvision.devices.kernels import add, at_least, at_most, columns, items, kernel, rows
-from fragvision.measure.feret import LEFT, RIGHT, UNSET, convex_hull, feret_diameters
+from fragvision.measure.feret import LEFT, RIGHT, UNSET, convex_hull, feret_diameters, hull_extent
+from fragvision.scale.perspective import Scale
 
-AREA, X, Y, CUT, FERET_MIN, FERET_MAX = range(6)
+AREA, X, Y, CUT, FERET_MIN, FERET_MAX, HULL_AREA, HULL_PERIMETER = range(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,23 +26,40 @@ class Fragments:
     area_mm2: np.ndarray
     feret_min_mm: np.ndarray  # its width
     feret_max_mm: np.ndarray  # its length
-    cut: np.ndarray  # it touches the side of the frame, so it may be larger than it looks
+    cut: np.ndarray  # by the side of the frame or region, so it may be larger than it looks
+    elongation: np.ndarray  # length over width
+    roundness: np.ndarray  # 4 pi area over the square of its hull's perimeter: 1 for a disc
+    solidity: np.ndarray  # area over its hull's: well under 1 if other fragments lie on it
 
     def __len__(self) -> int:
         return len(self.label)
 
+    def typical(self, width: np.ndarray) -> float:
+        """The geometric mean of a column, by visible area."""
+        return float(np.exp(self.area_mm2 @ np.log(width) / self.area_mm2.sum()))
 
-def measure(device: Device, labels: Array, counts: Array, mm_per_px: float) -> list[Fragments]:
+    def __getitem__(self, chosen: np.ndarray) -> "Fragments":
+        return Fragments(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+    @classmethod
+    def join(cls, tables: Sequence["Fragments"]) -> "Fragments":
+        return cls(*(np.concatenate([getattr(t, c.name) for t in tables]) for c in fields(cls)))
+
+
+def measure(
+    device: Device, labels: Array, counts: Array, scales: Sequence[Scale]
+) -> list[Fragments]:
     """A table for each of (N, H, W) int32 label images, in which frame n has up to counts[n]."""
     last = counts.cumsum(0)
     bounds = [0, *device.download(last).tolist()]
     table = device.download(_measure_px(device, labels, last - counts, bounds[-1]))
-    return [_scaled(table[a:b], mm_per_px) for a, b in pairwise(bounds)]
+    return [_scaled(table[a:b], s) for (a, b), s in zip(pairwise(bounds), scales, strict=True)]
 
 
-def _scaled(table: np.ndarray, mm_per_px: float) -> Fragments:
+def _scaled(table: np.ndarray, scale: Scale) -> Fragments:
     present = np.flatnonzero(table[:, AREA])
     column = np.ascontiguousarray(table.take(present, axis=0).T)
+    mm_per_px = 1 / (scale.nearness(column[X], column[Y]) if scale.tilted else scale.px_per_mm)
     return Fragments(
         label=present + 1,
         x_px=column[X],
@@ -50,6 +69,9 @@ def _scaled(table: np.ndarray, mm_per_px: float) -> Fragments:
         feret_min_mm=column[FERET_MIN] * mm_per_px,
         feret_max_mm=column[FERET_MAX] * mm_per_px,
         cut=column[CUT] > 0,
+        elongation=column[FERET_MAX] / column[FERET_MIN],
+        roundness=np.minimum(4 * np.pi * column[AREA] / column[HULL_PERIMETER] ** 2, 1),
+        solidity=column[AREA] / column[HULL_AREA],
     )
 
 
@@ -72,7 +94,7 @@ def _measure_px(device: Device, labels: Array, earlier: Array, count: int) -> Ar
     ends = device.full((int(after[-1]) if count else 0, 2), UNSET, "int32")
     device.launch(_find_ends, starts.shape, runs, after - bottom, ends)
     corners = device.empty((2 * len(ends), 2), "int32")
-    table = device.full((count, 6), 0, "float64")
+    table = device.full((count, 8), 0, "float64")
     device.launch(_finish, (count,), sums, after, ends, corners, table)
     return table
 
@@ -131,5 +153,6 @@ def _finish(sums: Array, after: Array, ends: Array, corners: Array, table: Array
             hull = corners[2 * start :]
             count = convex_hull(ends[start : after[k]], hull)
             table[k, FERET_MIN], table[k, FERET_MAX] = feret_diameters(hull[:count])
+            table[k, HULL_AREA], table[k, HULL_PERIMETER] = hull_extent(hull[:count])
             table[k, AREA], table[k, CUT] = area, sums[k, CUT]
             table[k, X], table[k, Y] = sums[k, X] / (2 * area), sums[k, Y] / area

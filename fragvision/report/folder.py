@@ -1,6 +1,5 @@
-"""The files that a run leaves in its output folder."""
+"""Name and write the image files of an output folder."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,11 +7,6 @@ import numpy as np
 from PIL import Image
 
 from fragvision.errors import InputError
-from fragvision.frames.photos import PLOT_NAME
-from fragvision.pipeline import Result
-from fragvision.report.overlay import overlay
-from fragvision.report.sample import Sample, summary, write_fragments
-from fragvision.sizing.curve import SizeCurve
 
 JPEG_SIDE_PX = 65_500
 
@@ -40,16 +34,7 @@ def write_labels(labels: np.ndarray, path: Path) -> None:
     Image.fromarray(labels).save(path, compression="tiff_adobe_deflate")
 
 
-def write_overlay(rgb: np.ndarray, result: Result, path: Path) -> None:
-    picture = Image.fromarray(overlay(rgb, result))
+def write_picture(rgb: np.ndarray, path: Path) -> None:
+    picture = Image.fromarray(rgb)
     picture.thumbnail((JPEG_SIDE_PX, JPEG_SIDE_PX))
     picture.save(path, quality=90)
-
-
-def write_sample(sample: Sample, folder: Path, *, truth: SizeCurve | None = None) -> None:
-    """The numbers first, so that they survive whatever happens to the plot."""
-    (folder / "result.json").write_text(json.dumps(summary(sample), indent=2) + "\n")
-    write_fragments(sample, folder / "fragments.csv")
-    from fragvision.report.plot import plot_curve
-
-    plot_curve(sample.curve, folder / PLOT_NAME, truth=truth)

@@ -1,11 +1,12 @@
-"""A photo with its fragments outlined and tinted by size."""
+"""A photo with its fragments outlined and tinted by size, its fines in pink."""
 
 import cv2
 import numpy as np
 
-from fragvision.pipeline import Result
+from fragvision.survey.sample import FINES, LEFT_OUT, MeasuredPhoto
 
 TINT = 0.25
+FINES_COLOUR = 255, 0, 255
 BAND_ROWS = 256  # painted a band at a time, so that a large photo is copied only once
 
 
@@ -15,29 +16,37 @@ def _colours(position: np.ndarray) -> np.ndarray:
     return np.asarray(cv2.applyColorMap(levels[None], cv2.COLORMAP_TURBO))[0, :, ::-1]
 
 
-def overlay(rgb: np.ndarray, result: Result) -> np.ndarray:
+def overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
     """The photo, with a key to the colours in a strip below it."""
-    labels, fragments = result.labels, result.fragments
-    if not len(fragments):
-        return rgb
-    height, width = labels.shape
-    smallest, largest = result.curve.percentile(1) / 1.01, fragments.feret_min_mm.max() * 1.01
-    position = np.log(fragments.feret_min_mm / smallest) / np.log(largest / smallest)
-    palette = np.zeros((fragments.label.max() + 1, 3), np.uint8)
-    palette[fragments.label] = _colours(position)
+    height, width, _ = rgb.shape
+    marks, sizes = photo.marks(height, width), photo.curve.size_mm
+    palette = np.zeros((photo.fragments.label.max(initial=0) + 3, 3), np.uint8)
+    palette[FINES] = FINES_COLOUR
+    picture = rgb.copy()
+    if len(sizes):
+        largest = sizes.max() * 1.01
+        smallest = max(sizes.min() / 1.01, largest / 100)
+        position = np.log(sizes / smallest) / np.log(largest / smallest)
+        palette[photo.fragments.label] = _colours(position)
+        picture = np.concatenate([rgb, _key(width, smallest, largest)])
 
-    key = _key(width, smallest, largest)
-    picture = np.concatenate([rgb, key])
     line = 1 + max(height, width) // 2500
     for top in range(0, height, BAND_ROWS):
         bottom, above = min(top + BAND_ROWS, height), min(top, line)
-        wider = labels[top - above : bottom + line].astype(np.float32)
+        wider, own = marks[top - above : bottom + line].astype(np.float32), marks[top:bottom]
         pen = cv2.getStructuringElement(cv2.MORPH_CROSS, (2 * line + 1,) * 2)
         rim = cv2.morphologyEx(wider, cv2.MORPH_GRADIENT, pen)[above : above + bottom - top] > 0
-        inside, colour = labels[top:bottom] > 0, palette.take(labels[top:bottom], axis=0)
-        band = picture[top:bottom]
-        cv2.copyTo(cv2.addWeighted(band, 1 - TINT, colour, TINT, 0), inside.view(np.uint8), band)
-        cv2.copyTo(colour, (inside & rim).view(np.uint8), band)
+        colour, band = palette.take(own, axis=0), picture[top:bottom]
+        cv2.copyTo(
+            cv2.addWeighted(band, 1 - TINT, colour, TINT, 0), (own != 0).view(np.uint8), band
+        )
+        cv2.copyTo(colour, ((own > 0) & rim).view(np.uint8), band)
+        cv2.copyTo(band // 2, (own == LEFT_OUT).view(np.uint8), band)
+    for ball in photo.balls:
+        centre = round(ball.x_px), round(ball.y_px)
+        cv2.circle(
+            picture[:height], centre, round(ball.radius_px), (255,) * 3, line + 1, cv2.LINE_AA
+        )
     return picture
 
 

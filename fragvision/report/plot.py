@@ -1,32 +1,69 @@
 """The passing curve as a picture."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from fragvision.settings import PERCENTILES
 from fragvision.sizing.curve import SizeCurve
+from fragvision.sizing.sieves import Limit
+from fragvision.survey.sample import Sample
+
+MOST_NAMED = 8  # with more blasts than this, they are drawn alike and not named
 
 
-def plot_curve(curve: SizeCurve, path: Path, *, truth: SizeCurve | None = None) -> None:
+def plot_curve(
+    sample: Sample, envelope: Sequence[Limit], path: Path, *, truth: SizeCurve | None = None
+) -> None:
     figure = Figure(figsize=(7, 4.5), layout="constrained")
-    axes = figure.subplots()
-    axes.set(xlabel="Size (mm)", ylabel="Passing (%)", xscale="log", ylim=(0, 100))
+    axes, curve = figure.subplots(), sample.curve
+    axes.set(xlabel="Sieve size (mm)", ylabel="Passing (%)", xscale="log", ylim=(0, 100))
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(which="both", alpha=0.3)
-    if len(curve.size_mm):
-        axes.plot(*curve.points, linewidth=2, label=f"Measured, {len(curve.size_mm):,} fragments")
-        for passing in PERCENTILES:
-            point = curve.percentile(passing), passing
-            axes.plot(*point, "o", color="C0")
-            text = f"P{passing} = {point[0]:.4g} mm"
-            axes.annotate(text, point, (-8, 6), textcoords="offset points", ha="right")
-        if truth:
-            axes.plot(*truth.points, "--", color="C1", label="True sieve curve")
-        axes.legend(loc="upper left")
+    if math.isnan(curve.top_size_mm):
+        axes.set(title="No rock was measured", xlim=(1, 1000))
     else:
-        axes.set(title="No fragments found", xlim=(1, 1000))
+        _draw_curve(axes, curve)
+        for name, blast in sample.blasts.items():
+            label = " " + name.replace("$", r"\$")
+            style = {"label": label} if len(sample.blasts) <= MOST_NAMED else {"color": "0.6"}
+            axes.plot(*blast.curve.points, linewidth=0.9, **style)  # type: ignore[arg-type]
+        sizes = [limit.sieve.size_mm for limit in envelope]
+        if envelope:
+            least, most = zip(*((limit.min_pct, limit.max_pct) for limit in envelope), strict=True)
+            verdict = "pass" if all(limit.holds(curve) for limit in envelope) else "fail"
+            axes.vlines(sizes, least, most, "0.4", alpha=0.6, linewidth=1)
+            axes.fill_between(
+                sizes, least, most, color="0.5", alpha=0.15, label=f"Specification: {verdict}"
+            )
+        if truth:
+            axes.plot(*truth.points, color="C1", label="True sieve curve")
+        left = max(curve.percentile(1), min(curve.limit_mm / 5, curve.percentile(15)))
+        axes.set_xlim(min([left, *sizes]) / 1.1, max([curve.top_size_mm, *sizes]) * 1.2)
+        axes.legend(loc="upper left")
     figure.savefig(path, dpi=150)
+
+
+def _draw_curve(axes: Axes, curve: SizeCurve) -> None:
+    sizes, passing = curve.points
+    measured = sizes >= curve.limit_mm
+    label = f"Measured, {len(curve.size_mm):,} fragments"
+    axes.plot(sizes[measured], passing[measured], linewidth=2, label=label)
+    if curve.passing(curve.limit_mm) > 1:
+        tail = (sizes <= curve.limit_mm) & (sizes > 0)
+        axes.plot(sizes[tail], passing[tail], "--", color="C0", label="Extrapolated")
+    levels = np.linspace(5, 95, 19)
+    low, high = np.array([curve.interval(level) for level in levels]).T
+    axes.fill_betweenx(levels, low, high, color="C0", alpha=0.15, linewidth=0, label="90% interval")
+    for level in PERCENTILES:
+        point = curve.percentile(level), level
+        axes.plot(*point, "o", color="C0")
+        text = f"P{level} = {float(f'{point[0]:.3g}'):g} mm"
+        axes.annotate(text, point, (-8, 6), textcoords="offset points", ha="right")

@@ -48,6 +48,7 @@ class Thresholds:
     scale_octaves: int = 2
     handover_px: float = 80.0
     handover_octaves: float = 2.0
+    mirror_px: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from fragvision.devices import Array, Device
 from fragvision.devices.kernels import add, columns, items, kernel, rows
 from fragvision.runtimes.bundle import Thresholds
 from fragvision.runtimes.maps import CELL_PX
+from fragvision.segment.grid import sample_grid
 from fragvision.segment.merge import merge
 from fragvision.segment.watershed import fill_rim, flood, look_up
 
@@ -16,6 +17,7 @@ from fragvision.segment.watershed import fill_rim, flood, look_up
 class Outlines:
     labels: Array  # (N, H, W) int32, numbered from 1 in each frame
     counts: Array  # (N,) int64: no label of the frame is higher
+    seen: Array  # (N, H / GRID_PX, W / GRID_PX) uint8: what each point of a coarse grid lies on
 
 
 def outline(
@@ -38,7 +40,7 @@ def outline(
     labels = device.empty((frames, *size_px), "int32")
     extent, level = (frames * size_px[0], cells[1]), float32(16 * thresholds.fragment)
     device.launch(_paint, extent, numbered, basins.fragment, level, labels)
-    return Outlines(labels, counts)
+    return Outlines(labels, counts, sample_grid(device, labels, maps))
 
 
 @kernel

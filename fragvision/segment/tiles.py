@@ -12,17 +12,17 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def spans(length_px: int, tile_px: int) -> list[tuple[slice, slice]]:
+def spans(length_px: int, tile_px: int, margin_px: int = MARGIN_PX) -> list[tuple[slice, slice]]:
     """Even tiles along one side, as the pixels to run and the pixels to keep.
 
     Every tile starts on the network's own grid, so it computes what one large tile would.
     """
     if length_px <= tile_px:
         return [(slice(0, length_px), slice(0, length_px))]
-    count = -(-length_px // (tile_px - 2 * MARGIN_PX))
+    count = -(-length_px // (tile_px - 2 * margin_px))
     cuts = [round_up(length_px * i // count, maps.ALIGN_PX) for i in range(count)]
     return [
-        (slice(max(start - MARGIN_PX, 0), min(stop + MARGIN_PX, length_px)), slice(start, stop))
+        (slice(max(start - margin_px, 0), min(stop + margin_px, length_px)), slice(start, stop))
         for start, stop in pairwise([*cuts, length_px])
     ]
 
@@ -46,3 +46,18 @@ def predict(runtime: Runtime, frames: Array, *, tile_px: int = maps.TILE_PX) -> 
         tile = run(frames[:, ys, xs])[:, :, cells(kept_ys, ys.start), cells(kept_xs, xs.start)]
         joined[:, :, cells(kept_ys), cells(kept_xs)] = tile
     return joined
+
+
+def predict_mirrored(runtime: Runtime, frames: Array) -> Array:
+    """The mean maps of the frames and their three mirror images.
+
+    Whether a boulder is split or joined often hangs on a faint edge, and four looks are steadier.
+    """
+    device = runtime.device
+    rows, columns = (-(-side // maps.CELL_PX) for side in frames.shape[1:3])
+    frames = device.pad(frames, rows * maps.CELL_PX, columns * maps.CELL_PX)
+    mean = device.full((len(frames), maps.COUNT, rows, columns), 0, "float32")
+    for axes in ((), (1,), (2,), (1, 2)):
+        seen = predict(runtime, device.flip(frames, axes))[:, :, :rows, :columns]
+        mean += device.flip(seen, tuple(axis + 1 for axis in axes)) / 4
+    return mean

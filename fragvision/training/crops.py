@@ -7,13 +7,8 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from fragvision.training.labelled import (
-    NOT_ROCK,
-    Labelled,
-    is_fragment,
-    list_labelled,
-    read_labelled,
-)
+from fragvision.training.collage import lay_boulder, paste
+from fragvision.training.labelled import Labelled, is_fragment, list_labelled, read_labelled
 from fragvision.training.recipe import Recipe
 from fragvision.training.simulator.noise import log_uniform, smooth
 from fragvision.training.targets import target_maps
@@ -51,6 +46,10 @@ class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
                 gain = log_uniform(rng, 0.6, 3)
                 back = Labelled(cv2.convertScaleAbs(back.rgb, alpha=gain), back.labels)
             crop = paste(rng, crop, back)
+        if sources[source].boulder > 0 and rng.random() < sources[source].boulder:
+            quarry = self.photos[_pick(rng, [s.share for s in sources])]
+            levels, labels = quarry[rng.integers(len(quarry))]
+            crop = lay_boulder(rng, Labelled(levels[0], labels), crop)
         if harsh:
             crop = Labelled(harshen(rng, crop), crop.labels)
         self.camera.set_random_seed(int(rng.integers(2**31)))
@@ -85,38 +84,6 @@ def _with_halves(sample: Labelled) -> tuple[list[np.ndarray], np.ndarray]:
     """The photo at 1, 1/2 and 1/4 of its size, so that a zoomed-out crop is free of aliasing."""
     halves = [cv2.resize(sample.rgb, None, None, f, f, cv2.INTER_AREA) for f in (0.5, 0.25)]
     return [sample.rgb, *halves], sample.labels
-
-
-def paste(rng: np.random.Generator, front: Labelled, back: Labelled) -> Labelled:
-    """Lift some of the front's fragments onto the back: a scatter, or all on one side of a line.
-
-    This puts real rock on belts and under skies, of which there are few labelled photos.
-    """
-    side = len(front.labels)
-    numbers = front.labels * is_fragment(front.labels)
-    chosen = rng.random(int(numbers.max()) + 1) < rng.uniform(0.15, 0.9)
-    if heap := rng.random() < 0.5:
-        angle, ramp = rng.uniform(0, 2 * np.pi), np.linspace(-1, 1, side)
-        across = np.cos(angle) * ramp + np.sin(angle) * ramp[:, None] + rng.uniform(-0.4, 0.6)
-        chosen = np.bincount(numbers.ravel(), across.ravel()) > 0
-    chosen[0] = False
-    lifted = chosen.take(numbers).view(np.uint8)
-    if heap:  # the gaps inside a heap come along with it
-        gaps = cv2.morphologyEx(lifted, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
-        lifted = lifted | (gaps & (numbers == 0))
-
-    cover = lifted.astype(np.float32)
-    shadow = np.roll(
-        cv2.blur(cover, (int(rng.integers(3, 16)),) * 2), rng.integers(-6, 7, 2), (0, 1)
-    )
-    shaded = (back.rgb * (1 - rng.uniform(0, 0.7) * shadow[..., None])).astype(np.uint8)
-    alpha = cv2.GaussianBlur(cover, (3, 3), 0.6)
-    offset = back.labels.max(initial=0, where=is_fragment(back.labels))
-    renumbered = np.where(numbers > 0, 1 + (numbers + int(offset)) % (NOT_ROCK - 1), front.labels)
-    return Labelled(
-        cv2.blendLinear(front.rgb, shaded, alpha, 1 - alpha),
-        np.where(lifted, renumbered, back.labels),
-    )
 
 
 def relight(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:

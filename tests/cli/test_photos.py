@@ -36,7 +36,7 @@ def test_folders_pool_into_one_sample_with_all_its_files(command, photos, tmp_pa
     assert json.loads((out / "result.json").read_text()) == result
 
     rows = list(csv.DictReader((out / "fragments.csv").open(encoding="utf-8-sig")))
-    assert [float(row["feret_min_mm"]) for row in rows] == pytest.approx(pooled.size_mm, abs=1e-3)
+    assert [float(row["size_mm"]) for row in rows] == pytest.approx(pooled.size_mm, abs=1e-3)
     assert {row["cut"] for row in rows} == {"0", "1"}
     assert [Image.open(out / f"{stem}.overlay.jpg").width for stem in ("1", "1-2")] == [400, 200]
     assert np.asarray(Image.open(out / "size-curve.png")).std() > 10
@@ -107,7 +107,7 @@ def test_a_file_name_stays_text(command, tmp_path, pile):
 def test_the_demo_is_near_the_true_sizes(command):
     rows = [line.split() for line in command("demo").stdout.splitlines() if line.startswith("P")]
     assert [row[0] for row in rows] == ["P20", "P50", "P80"]
-    assert float(rows[2][1]) == pytest.approx(float(rows[2][2]), rel=0.15)
+    assert float(rows[2][1]) == pytest.approx(float(rows[2][2]), rel=0.12)
 
 
 def test_help_imports_nothing_heavy():

@@ -12,9 +12,11 @@ import torch
 from fragvision import read_photo
 from fragvision.devices.cpu import CPU
 from fragvision.devices.cuda import Cuda
+from fragvision.measure.clipping import clip
 from fragvision.measure.fragments import Fragments, measure
 from fragvision.runtimes.bundle import read_bundle
 from fragvision.runtimes.onnx_runtime import OnnxRuntime
+from fragvision.scale.perspective import Scale
 from fragvision.segment.outlines import outline
 from fragvision.segment.scales import blend
 from fragvision.segment.tiles import predict
@@ -45,6 +47,11 @@ def check(device, size):
     assert np.array_equal(device.download(device.pad(there(frames), 512, 512)), padded)
     assert np.array_equal(device.download(device.halve(there(padded))), CPU.halve(padded))
 
+    for axes in [(), (1, 2)]:
+        assert np.array_equal(
+            device.download(device.flip(there(frames), axes)), CPU.flip(frames, axes)
+        )
+
     for _ in range(bundle.thresholds.scale_octaves):
         padded = CPU.halve(padded)
     levels = [predict(OnnxRuntime(bundle), level) for level in (frames, padded)]
@@ -59,9 +66,18 @@ def check(device, size):
     assert (device.download(found.labels) != expected.labels).mean() < 1e-4
     assert device.download(found.counts).tolist() == expected.counts.tolist()
 
-    tables = measure(device, there(expected.labels), found.counts, 2.0)
+    assert (device.download(found.seen) != expected.seen).mean() < 1e-2
+
+    ignored, span = np.tri(*size, dtype=bool), ((70, 9), (75, 9))
+    clipped, wanted = there(expected.labels[0]), expected.labels[0].copy()
+    lost = clip(device, clipped, expected.counts[0], ignored, span)
+    assert np.array_equal(lost, clip(CPU, wanted, expected.counts[0], ignored, span))
+    assert np.array_equal(device.download(clipped), wanted)
+
+    scales = [Scale(0.5)] * 2
+    tables = measure(device, there(expected.labels), found.counts, scales)
     for table, wanted in zip(
-        tables, measure(CPU, expected.labels, expected.counts, 2.0), strict=True
+        tables, measure(CPU, expected.labels, expected.counts, scales), strict=True
     ):
         for column in fields(Fragments):
             assert np.allclose(getattr(table, column.name), getattr(wanted, column.name))

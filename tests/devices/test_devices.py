@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from numba import cuda, typeof
 
+from fragvision import Line
 from fragvision.devices.cpu import CPU, Cpu
 from fragvision.devices.cuda import Cuda, geometry
 from fragvision.devices.cuda_kernels import translate
@@ -53,7 +54,7 @@ def test_every_kernel_compiles_for_an_h100(monkeypatch, fast, pile):
         launch(self, kernel, extent, *arguments)
 
     monkeypatch.setattr(Cpu, "launch", record)
-    fast.analyze(pile, mm_per_px=1)
+    fast.analyze(pile, scale=Line((0, 0), (99, 0), 99))
     if not cuda.is_available():
         h100 = SimpleNamespace(compute_capability=(9, 0))
         monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)

@@ -1,6 +1,8 @@
 import io
 
+import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -58,3 +60,60 @@ def test_a_folder_gives_each_photo_once_and_none_of_our_own_output(tmp_path):
     found, others = photos.find_photos([tmp_path, tmp_path / "a.png"])
     assert [path.name for path in found] == ["a.png", "b.JPG"]
     assert [path.name for path in others] == ["a.overlay.jpg", "notes.txt", "size-curve.png"]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_colour_keeps_its_contrast(tmp_path, bits, suffix):
+    cv2.imwrite(path := tmp_path / f"a{suffix}", RGB[..., ::-1].astype(np.uint16) << bits - 8)
+    assert np.array_equal(read_photo(path), RGB)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("orientation", UPRIGHT)
+def test_a_deep_photo_is_turned_too(tmp_path, orientation, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(RGB[..., 0].astype(np.uint16) << 4).save(tmp_path / f"a{suffix}", exif=exif)
+    assert np.array_equal(read_photo(tmp_path / f"a{suffix}"), UPRIGHT[orientation][..., [0] * 3])
+
+
+@pytest.mark.parametrize("orientation", UPRIGHT)
+def test_a_phone_photo_is_read_as_it_is_displayed(tmp_path, pile, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(pile[:64, :96]).save(tmp_path / "a.png", exif=exif)
+    heic = pillow_heif.from_pillow(Image.fromarray(pile[:64, :96]))
+    heic.info["exif"] = exif.tobytes()
+    heic.save(tmp_path / "a.HEIC", quality=95)
+    difference = read_photo(tmp_path / "a.HEIC").astype(int) - read_photo(tmp_path / "a.png")
+    assert np.abs(difference).mean() < 3
+
+
+@pytest.mark.parametrize("kind", ["RGBA.png", "LA.png", "RGBA.webp", "RGBA.tif", "no-data.tif"])
+def test_what_has_no_data_is_marked(tmp_path, kind):
+    gone = np.tri(40, 60, dtype=bool)
+    if kind == "no-data.tif":
+        image = Image.fromarray(np.where(gone[..., None], np.uint8(255), RGB))
+        image.save(tmp_path / kind, tiffinfo={photos.NO_DATA_TAG: "255"})
+    else:
+        alpha = np.where(gone, 0, 255).astype(np.uint8)
+        Image.fromarray(np.dstack([RGB, alpha])).convert(kind.split(".")[0]).save(tmp_path / kind)
+    photo = photos.open_photo(tmp_path / kind)
+    assert np.array_equal(photo.missing, gone)
+    assert not photo.rgb[gone].any()
+
+
+@pytest.mark.parametrize(
+    ("tags", "focal_35mm"),
+    [
+        ({41989: 26}, 26),
+        ({37386: 18.0, 40962: 6000, 40963: 4000, 41486: 2500.0, 41488: 3}, 27),  # 24 x 16 mm
+        ({37386: 18.0, 41989: 0}, None),
+    ],
+)
+def test_the_focal_length(tmp_path, tags, focal_35mm):
+    exif = Image.Exif()
+    exif[0x8769] = tags
+    Image.fromarray(RGB).save(tmp_path / "a.jpg", exif=exif)
+    assert photos.open_photo(tmp_path / "a.jpg").focal_35mm == pytest.approx(focal_35mm)

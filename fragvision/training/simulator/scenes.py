@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fragvision.errors import InputError
-from fragvision.settings import Simulated, check_scale
+from fragvision.settings import Simulated, check_positive
 from fragvision.sizing.curve import SizeCurve
 from fragvision.training.labelled import NOT_ROCK, Labelled
 from fragvision.training.simulator import backdrops, light
@@ -23,6 +23,7 @@ class Scene:
     sieve_mm: np.ndarray  # the smallest square opening that each poured rock passes
     volume_mm3: np.ndarray
     mm_per_px: float
+    fines_pct: float = 0.0  # the share of the view of rock that fines cover
 
     @property
     def curve(self) -> SizeCurve:
@@ -43,7 +44,7 @@ def simulate(
 
     Without `clutter` there are no fines, balls or blown-out exposures.
     """
-    check_scale(mm_per_px)
+    check_positive(mm_per_px, "the scale", "mm per pixel")
     rng = np.random.default_rng([seed, list(Simulated).index(kind)])
     shape = (side_px, side_px)
     if kind is Simulated.BARE:
@@ -84,22 +85,25 @@ def simulate(
         sink=rng.uniform(0.08, 0.2),
         hop_px=0.6 * median_px,
     )
-    photo = _render(rng, kind, surface, lane, median_px, clutter)
+    photo, fines_pct = render(rng, kind, surface, lane, median_px, clutter=clutter)
     sieve_mm = sizes_px * mm_per_px
-    return Scene(photo, sieve_mm, np.resize(volumes, len(sieve_mm)) * sieve_mm**3, mm_per_px)
+    volume_mm3 = np.resize(volumes, len(sieve_mm)) * sieve_mm**3
+    return Scene(photo, sieve_mm, volume_mm3, mm_per_px, fines_pct)
 
 
-def _render(
+def render(
     rng: np.random.Generator,
     kind: Simulated,
     surface: Surface,
     lane: np.ndarray,
     median_px: float,
+    *,
     clutter: bool,
-) -> Labelled:
+) -> tuple[Labelled, float]:
+    """The photo, and the percentage of the rock in it that fines cover."""
     shape, colour = surface.rock.shape, light.rock_colour(rng)
     fines = np.zeros(shape, bool)
-    if clutter and rng.random() < (0.4 if kind is Simulated.PILE else 0.6):
+    if clutter and rng.random() < 0.6:
         fines = _spread_fines(rng, kind, surface, lane, median_px)
     rubber = (surface.rock == 0) & ~fines & (kind is Simulated.BELT)
 
@@ -115,7 +119,8 @@ def _render(
     exposure = (log_uniform(rng, 0.08, 0.5) if clutter else 0.22) / float(on_rock.mean())
     if clutter and kind is Simulated.PILE and rng.random() < 0.3:
         _place_ball(rng, radiance, labels, 1 / exposure)
-    return Labelled(light.photograph(rng, radiance, exposure), labels)
+    fines_pct = 100 * fines.sum() / max((fines | (surface.rock > 0)).sum(), 1)
+    return Labelled(light.photograph(rng, radiance, exposure), labels), float(fines_pct)
 
 
 def _spread_fines(
@@ -125,8 +130,14 @@ def _spread_fines(
     shape = surface.rock.shape
     mounds = fractal(rng, shape, shape[0] / rng.uniform(2, 5), 1.4) * median_px
     if kind is Simulated.PILE:
-        level = cv2.GaussianBlur(surface.height, (0, 0), median_px) + 0.4 * mounds
-        level += np.quantile(surface.height - level, rng.uniform(0.1, 0.7))
+        level = cv2.stackBlur(surface.height, (4 * int(median_px) + 1,) * 2)
+        if rng.random() < 0.5:
+            level += 0.4 * mounds
+        else:  # heaps, whose round outlines are easily taken for boulders
+            tops = rng.uniform(0, shape[0], (rng.integers(1, 5), 2, 1, 1))
+            away = np.linalg.norm(np.indices(shape) - tops, axis=1).min(axis=0)
+            level += 0.1 * mounds - rng.uniform(0.3, 0.8) * np.hypot(away, shape[0] / 10)
+        level += np.quantile(surface.height - level, log_uniform(rng, 0.08, 0.6))
     else:
         inside = np.ptp(lane) / 2 - np.abs(np.arange(shape[1]) - lane.mean())
         inside = inside + rng.uniform(0, 30) + rng.uniform(1, 9) * fractal(rng, shape, 48, 0.6)

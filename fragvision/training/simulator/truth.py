@@ -15,6 +15,7 @@ def write_scene(scene: Scene, photo: Path) -> None:
     sizes, group = np.unique(scene.sieve_mm, return_inverse=True)
     truth = {
         "mm_per_px": scene.mm_per_px,
+        "fines_pct": round(scene.fines_pct, 2),
         "sieve_mm": sizes.round(3).tolist(),
         "volume_mm3": np.bincount(group, scene.volume_mm3).round(3).tolist(),
     }

@@ -1,0 +1,52 @@
+"""Take ignored pixels and scale objects out of a label image."""
+
+import numpy as np
+
+from fragvision.devices import Array, Device
+from fragvision.devices.kernels import add, items, kernel
+from fragvision.scale.perspective import Point
+
+LEAST_LEFT = 0.25  # of a fragment; less is a sliver, such as the rim of an outlined ball
+PROBES = 21
+
+
+def clip(
+    device: Device, labels: Array, count: int, ignored: np.ndarray, span: tuple[Point, Point] | None
+) -> np.ndarray:
+    """Clear the ignored pixels of (H, W) labels, and the fragment that reaches along `span`.
+
+    Gives whether each label lost any pixels.
+    """
+    thing = _spanned(device, labels, span) if span else 0
+    flat, hidden = labels.reshape(-1), device.upload(ignored.reshape(-1))
+    tally = device.full((count + 1, 2), 0, "int64")
+    device.launch(_tally, flat.shape, flat, hidden, tally)
+    left, lost = device.download(tally).T
+    kept = left >= LEAST_LEFT * (left + lost)
+    kept[thing] = False
+    device.launch(_clear, flat.shape, flat, hidden, device.upload(kept))
+    return np.asarray(lost > 0)
+
+
+def _spanned(device: Device, labels: Array, span: tuple[Point, Point]) -> int:
+    """The label under most of the span and under neither extension of it, if there is one."""
+    along = np.array([-0.2, 1.2, *np.linspace(0.05, 0.95, PROBES)])[:, None]
+    points = np.array(span[0]) * (1 - along) + np.array(span[1]) * along
+    x, y = np.clip(points.round(), 0, np.array(labels.shape[::-1]) - 1).astype(np.int64).T
+    under = device.download(labels[device.upload(y), device.upload(x)])
+    values, counts = np.unique(under[2:], return_counts=True)
+    most = int(values[counts.argmax()])
+    return most if counts.max() > 0.7 * PROBES and most not in under[:2] else 0
+
+
+@kernel
+def _tally(labels: Array, hidden: Array, tally: Array) -> None:
+    for i in items(len(labels)):
+        if labels[i]:
+            add(tally[labels[i]], 1 if hidden[i] else 0, 1)
+
+
+@kernel
+def _clear(labels: Array, hidden: Array, kept: Array) -> None:
+    for i in items(len(labels)):
+        labels[i] = 0 if hidden[i] | (kept[labels[i]] == 0) else labels[i]

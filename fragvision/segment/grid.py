@@ -1,0 +1,29 @@
+"""What a frame shows at every fourth pixel, from which the shares of fines and belt are taken."""
+
+from fragvision.devices import Array, Device
+from fragvision.devices.kernels import columns, kernel, rows
+from fragvision.runtimes import maps as planes
+from fragvision.runtimes.maps import EDGE, NOT_ROCK
+
+GRID_PX = 4
+CELLS = GRID_PX // planes.CELL_PX
+# A gap is the narrow space between two outlines, and open is rock with no outline near it.
+FRAGMENT, GAP, OPEN, BACKDROP, IGNORED = range(5)
+
+
+def sample_grid(device: Device, labels: Array, maps: Array) -> Array:
+    count, height, width = labels.shape
+    seen = device.empty((count, -(-height // GRID_PX), -(-width // GRID_PX)), "uint8")
+    device.launch(_sample, (count * seen.shape[1], seen.shape[2]), labels, maps, seen)
+    return seen
+
+
+@kernel
+def _sample(labels: Array, maps: Array, seen: Array) -> None:
+    height = seen.shape[1]
+    for line in rows(len(seen) * height):
+        n, y = line // height, line % height
+        for x in columns(seen.shape[2]):
+            kind = GAP if maps[n, EDGE, CELLS * y, CELLS * x] > 0.5 else OPEN
+            kind = BACKDROP if maps[n, NOT_ROCK, CELLS * y, CELLS * x] > 0.5 else kind
+            seen[n, y, x] = FRAGMENT if labels[n, GRID_PX * y, GRID_PX * x] else kind

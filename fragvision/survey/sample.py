@@ -1,0 +1,93 @@
+"""Measured photos, and the sample that they pool into."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from fragvision.errors import InputError, naming
+from fragvision.frames.photos import open_photo
+from fragvision.measure.fragments import Fragments
+from fragvision.pipeline import Method, Pipeline, Provenance, Result
+from fragvision.scale.perspective import Ball
+from fragvision.segment.grid import GRID_PX, IGNORED
+from fragvision.settings import Flag
+from fragvision.sizing.curve import SizeCurve
+from fragvision.survey.shots import Shot
+
+FINES, LEFT_OUT = -1, -2  # in a marked label image
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeasuredPhoto:
+    shot: Shot
+    fragments: Fragments
+    curve: SizeCurve  # with a size and a weight for each of the fragments
+    mm_per_px: float  # at its centre
+    flags: tuple[Flag, ...] = ()
+    balls: tuple[Ball, ...] = ()
+    belt_share: float = 0.0
+    notes: Sequence[str] = ()
+    packed: bytes = field(default=b"", repr=False)  # its marks, if they were kept
+
+    def marks(self, height: int, width: int) -> np.ndarray:
+        """Its label image, with FINES and LEFT_OUT."""
+        return np.frombuffer(zlib.decompress(self.packed), np.int32).reshape(height, width)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    photos: Sequence[MeasuredPhoto]
+    skipped: Sequence[str] = ()  # one line for each file that could not be measured
+    method: Method
+    provenance: Provenance
+
+    @cached_property
+    def curve(self) -> SizeCurve:
+        return SizeCurve.pool(photo.curve for photo in self.photos)
+
+    @property
+    def pooled(self) -> list[MeasuredPhoto]:
+        return [photo for photo in self.photos if photo.curve.trusted]
+
+    @cached_property
+    def blasts(self) -> dict[str, "Sample"]:
+        groups: dict[str, list[MeasuredPhoto]] = {}
+        for photo in self.photos:
+            if photo.shot.blast:
+                groups.setdefault(photo.shot.blast, []).append(photo)
+        return {name: replace(self, photos=own, skipped=()) for name, own in groups.items()}
+
+
+def measure_photo(
+    pipeline: Pipeline, shot: Shot, method: Method, *, keep_marks: bool
+) -> MeasuredPhoto:
+    photo = open_photo(shot.path)
+    with naming(shot.path):
+        scale = shot.scaling.reference(photo.focal_35mm)
+        region = shot.region().without(photo.missing)
+        result = pipeline.analyze(photo.rgb, scale=scale, region=region, **vars(method))
+        if (result.cover.seen == IGNORED).all():
+            raise InputError("none of it is inside the region")
+    height, width, _ = photo.rgb.shape
+    return MeasuredPhoto(
+        shot=shot,
+        fragments=result.fragments,
+        curve=result.curve,
+        mm_per_px=shot.scaling.mm_per_px or 1 / float(result.scale.nearness(width / 2, height / 2)),
+        flags=result.flags,
+        balls=result.scale.balls,
+        belt_share=result.cover.belt_share,
+        packed=zlib.compress(_marked(result, method).data, 1) if keep_marks else b"",
+    )
+
+
+def _marked(result: Result, method: Method) -> np.ndarray:
+    height, width = result.labels.shape
+    coarse = np.where(
+        result.cover.seen == IGNORED, LEFT_OUT, FINES * result.cover.fines * method.fines
+    )
+    fine = coarse.astype(np.int8).repeat(GRID_PX, 0).repeat(GRID_PX, 1)[:height, :width]
+    return np.where(result.labels, result.labels, fine)

@@ -1,0 +1,1 @@
+"""Small tables, as people keep them."""
