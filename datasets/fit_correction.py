@@ -73,7 +73,10 @@ def fit(cases: list[Case]) -> np.ndarray:
 def score(cases: list[Case], fits: list[np.ndarray]) -> str:
     errors, held, widths, fines = [], [], [], []
     for case in cases:
-        curve, true = case.curve(fits[1 - case.bed % 2]), case.true_mm[np.isin(PASSING, PERCENTILES)]
+        curve, true = (
+            case.curve(fits[1 - case.bed % 2]),
+            case.true_mm[np.isin(PASSING, PERCENTILES)],
+        )
         errors.append([curve.percentile(p) for p in PERCENTILES] / true - 1)
         low, high = np.transpose([curve.interval(p) for p in PERCENTILES])
         held += ((low <= true) & (true <= high))[~np.isnan(true)].tolist()

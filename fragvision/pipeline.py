@@ -15,32 +15,16 @@ from fragvision.frames.quality import frame_flags, rock_flags
 from fragvision.measure.clipping import clip
 from fragvision.measure.cover import Cover, read_cover
 from fragvision.measure.fragments import Fragments, measure
-from fragvision.runtimes import Runtime
-from fragvision.runtimes.bundle import Bundle, read_bundle
-from fragvision.runtimes.choice import open_runtime
 from fragvision.scale.perspective import Reference, Scale
 from fragvision.scale.region import Region, ignored_pixels
+from fragvision.segment.families import open_segmenter
 from fragvision.segment.grid import FRAGMENT, GRID_PX, IGNORED
 from fragvision.segment.outlines import Outlines
-from fragvision.segment.unet import UNetSegmenter
+from fragvision.segment.segmenter import Provenance, Segmenter
 from fragvision.settings import PHOTO_MODEL, Backend, Flag, Precision, Processor, Scene, choose
 from fragvision.sizing.correction import corrected, looseness, view_of
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.site import Calibration
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """What really ran."""
-
-    model: str
-    model_sha256: str
-    backend: str
-    device: str
-    precision: str
-
-    def __str__(self) -> str:
-        return f"Model {self.model}, in {self.backend} on {self.device}, {self.precision}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +70,11 @@ class _Setting:
 
 
 class Pipeline:
-    """The stages around a runtime that is already open."""
+    """The stages around a segmenter that is already open."""
 
-    def __init__(self, model: str | Path, bundle: Bundle, runtime: Runtime) -> None:
-        self.device = runtime.device
-        self.provenance = Provenance(
-            Path(model).name, bundle.sha256, runtime.backend, self.device.name, runtime.precision
-        )
-        self._segment = UNetSegmenter(runtime, bundle.thresholds)
-        self._width_factor = bundle.size_correction.width_factor
+    def __init__(self, segmenter: Segmenter) -> None:
+        self.segmenter = segmenter
+        self.device, self.provenance = segmenter.device, segmenter.provenance
 
     def analyze(self, rgb: np.ndarray, **options: Any) -> Result:
         """Measure one (H, W, 3) uint8 RGB frame. The options are those of `analyze_many`."""
@@ -129,16 +109,16 @@ class Pipeline:
                 yield some
 
         for stacked in self.device.feed(prepared()):
-            outlines = self._segment(stacked, lap)
+            outlines = self.segmenter(stacked, lap)
             results = self._measure(outlines, [waiting.popleft() for _ in stacked], method)
             lap("measure")
             yield from results
 
     def checked(self, method: Method) -> Method:
-        scene = choose(Scene, method.scene)
+        scene, fines = choose(Scene, method.scene), method.fines and self.segmenter.sees_fines
         if method.calibration:
-            method.calibration.check(scene=scene, model=self.provenance.model, fines=method.fines)
-        return replace(method, scene=scene)
+            method.calibration.check(scene=scene, model=self.provenance.model, fines=fines)
+        return replace(method, scene=scene, fines=fines)
 
     def _measure(
         self, outlines: Outlines, settings: list[_Setting], method: Method
@@ -172,7 +152,7 @@ class Pipeline:
     ) -> SizeCurve:
         view = view_of(fragments, cover, scale, side_px=side_px, count_fines=method.fines)
         loose = looseness(cover.belt_share) if method.scene == Scene.BELT else None
-        curve = corrected(fragments, view, loose=loose, width_factor=self._width_factor)
+        curve = corrected(fragments, view, loose=loose, width_factor=self.segmenter.width_factor)
         return replace(curve, calibration=method.calibration)
 
 
@@ -188,5 +168,4 @@ class Analyzer(Pipeline):
         precision: str = Precision.AUTO,
     ) -> None:
         wanted = choose(Backend, backend), choose(Processor, device), choose(Precision, precision)
-        bundle = read_bundle(model)
-        super().__init__(model, bundle, open_runtime(bundle, *wanted))
+        super().__init__(open_segmenter(model, *wanted))

@@ -17,6 +17,23 @@ class Scene(StrEnum):
     BELT = "belt"
 
 
+class Family(StrEnum):
+    """The kinds of network that can be trained."""
+
+    UNET = "unet"
+    YOLO = "yolo"
+    MASKRCNN = "maskrcnn"
+
+
+class Format(StrEnum):
+    """Of a set of labelled photos."""
+
+    LABELS = "labels"
+    COCO = "coco"
+    YOLO = "yolo"
+    LABELME = "labelme"
+
+
 class Flag(StrEnum):
     """Why a frame cannot be trusted."""
 

@@ -5,6 +5,13 @@ from pathlib import Path
 from fragvision.errors import InputError
 
 MODELS = ("accurate", "fast")
+CLASSICAL = "classical"
+SAMS = {
+    "sam": "facebook/sam2.1-hiera-small",
+    "sam-tiny": "facebook/sam2.1-hiera-tiny",
+    "sam-large": "facebook/sam2.1-hiera-large",
+}
+NAMES = (*MODELS, CLASSICAL, *SAMS)
 
 
 def _shipped(folder: str) -> Path:
@@ -21,5 +28,5 @@ def model_path(model: str | Path) -> Path:
     if model in MODELS:
         return _shipped("weights") / f"{model}.fvm"
     if not Path(model).is_file():
-        raise InputError(f"{model}: no such model; give {', '.join(MODELS)} or a bundle's path")
+        raise InputError(f"{model}: no such model; give {', '.join(NAMES)} or a file's path")
     return Path(model)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fragvision import InputError, __version__
-from fragvision.cli import analysis, photos, samples, speed, training
+from fragvision.cli import analysis, data, photos, samples, speed, training
 from fragvision.cli.terminal import warn
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -21,7 +21,10 @@ COMMANDS: list[Callable[..., None]] = [
     speed.bench,
     speed.export,
     training.simulate,
+    data.label,
+    data.convert,
     training.train,
+    data.evaluate,
 ]
 for command in COMMANDS:
     app.command()(command)

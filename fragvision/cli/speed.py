@@ -89,8 +89,7 @@ def export(
     with needs_extra("export"):
         from fragvision.training import export as exporter
 
-        wanted = precision or exporter.PRECISIONS
-        exports = list(exporter.export(model, find(inputs), out, wanted, engine=engine))
+        exports = list(exporter.export(model, find(inputs), out, precision, engine=engine))
     print_table(
         ["Export", "Photos", "Matched %", "By area %", "Count +%", "P80 +%", "Worst P80 +%"],
         [[" and ".join(f.name for f in e.files), e.photos, *astuple(e.drift)] for e in exports],

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from fragvision.errors import InputError
 from fragvision.settings import FILM_DIAGONAL_MM
@@ -41,8 +41,8 @@ def find_photos(inputs: Iterable[Path]) -> tuple[list[Path], list[Path]]:
         inside = [given]
         if given.is_dir():
             entries = sorted(path for path in given.iterdir() if not path.name.startswith("."))
-            inside = [path for path in entries if _is_photo(path)]
-            others += [path for path in entries if not _is_photo(path)]
+            inside = [path for path in entries if is_photo(path)]
+            others += [path for path in entries if not is_photo(path)]
             if not inside:
                 raise InputError(f"{given}: no photos ({', '.join(SUFFIXES)}) in this folder")
         for path in inside:
@@ -50,13 +50,13 @@ def find_photos(inputs: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     return list(photos.values()), others
 
 
-def _is_photo(path: Path) -> bool:
+def is_photo(path: Path) -> bool:
     ours = path.name.endswith((OVERLAY_SUFFIX, MAP_SUFFIX)) or path.name == PLOT_NAME
     return path.suffix.lower() in SUFFIXES and not ours
 
 
 @contextmanager
-def open_image(path: Path, *, decode: bool = True) -> Iterator[Image.Image]:
+def open_image(path: Path, *, decode: bool = True) -> Iterator[ImageFile.ImageFile]:
     """Decode an image, turning each way in which that can fail into one line."""
     too_large = f"{path}: larger than the limit of {LIMIT_PX // 10**6} megapixels"
     try:
@@ -118,7 +118,7 @@ def open_photo(path: Path) -> Photo:
 
 def eight_bits(values: np.ndarray, highest: int) -> np.ndarray:
     """Industrial cameras put 10 or 12 bits in 16, so only the bits in use are counted."""
-    return (values >> max(int(highest).bit_length() - 8, 0)).astype(np.uint8)
+    return np.asarray((values >> max(int(highest).bit_length() - 8, 0)).astype(np.uint8))
 
 
 def _focal_35mm(exif: Image.Exif) -> float | None:

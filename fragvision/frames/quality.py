@@ -64,7 +64,7 @@ def _probe(rgb: np.ndarray, ignored: np.ndarray, unit: int) -> tuple[float, floa
             continue
         red, green, blue = rgb[y, x, 0], np.int64(rgb[y, x, 1]), rgb[y, x, 2]
         levels[max(red, green, blue)] += 1
-        white += min(red, green) >= WHITE
+        white += int(min(red, green) >= WHITE)
         for way, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
             for i, lag in enumerate(LAGS):
                 squares[way, i] += (rgb[y + dy * lag * unit, x + dx * lag * unit, 1] - green) ** 2

@@ -50,6 +50,7 @@ def _off_the_ground(
     fines: np.ndarray, barren: np.ndarray, seen: np.ndarray, reach: int
 ) -> np.ndarray:
     """Fines lie among fragments, whereas ground stretches away from the pile."""
+    patches: np.ndarray
     count, patches, stats, _ = cv2.connectedComponentsWithStats(barren.view(np.uint8))
     ground = np.zeros(count, bool)
     for side in (patches[0], patches[-1], patches[:, 0], patches[:, -1]):

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from fragvision.frames.orthophotos import Orthophoto
+from fragvision.measure.polygons import trace
 from fragvision.sizing.curve import SizeCurve
 from fragvision.survey.sample import MeasuredPhoto
 from fragvision.survey.windows import Listener, Window
@@ -18,6 +19,7 @@ from fragvision.survey.windows import Listener, Window
 CELL_P80S = 10  # a cell's side, unless it is given
 LEAST_CELL_PX = 32
 LEAST_COVER = 0.1  # a cell with less rock in it has no P80
+TOLERANCE_PX = 1.0
 PROPERTIES = "label", "feret_min_mm", "feret_max_mm", "area_mm2", "cut"
 
 
@@ -34,7 +36,8 @@ def geojson_writer(orthophoto: Orthophoto, path: Path) -> Iterator[Listener]:
                 window: Window, labels: np.ndarray, origin: tuple[int, int], own: np.ndarray
             ) -> None:
                 if len(own) and window.curve.trusted:
-                    rings = _on_map(_outlines(labels, own), origin, orthophoto)
+                    rings = list(map(_closed, trace(labels, own.tolist(), TOLERANCE_PX)))
+                    rings = _on_map(rings, origin, orthophoto)
                     file.write("," * (file.tell() > start) + ",".join(_features(window, rings)))
 
             yield write
@@ -44,22 +47,12 @@ def geojson_writer(orthophoto: Orthophoto, path: Path) -> Iterator[Listener]:
         partial.unlink(missing_ok=True)
 
 
-def _outlines(labels: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
-    """The corners of each fragment, simplified to a pixel. One in several pieces gets its hull."""
-    from scipy.ndimage import find_objects
-
-    boxes, rings = find_objects(labels), []
-    for label in own.tolist():
-        rows, columns = box = boxes[label - 1]
-        mask, corner = (labels[box] == label).view(np.uint8), (columns.start, rows.start)
-        pieces, _ = cv2.findContours(
-            mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner
-        )
-        ring = cv2.approxPolyDP(pieces[0], 0.9, closed=True)
-        if len(pieces) > 1 or len(ring) < 4:
-            ring = cv2.convexHull(np.concatenate(pieces), clockwise=True)
-        rings.append(ring[np.arange(max(len(ring), 3) + 1).clip(max=len(ring)) % len(ring), 0])
-    return rings
+def _closed(pieces: list[np.ndarray]) -> np.ndarray:
+    """A fragment in several pieces gets its hull."""
+    ring = pieces[0]
+    if len(pieces) > 1:
+        ring = cv2.convexHull(np.concatenate(pieces, dtype=np.float32), clockwise=True)[:, 0]
+    return np.concatenate([ring, ring[:1]])
 
 
 def _on_map(
@@ -67,7 +60,7 @@ def _on_map(
 ) -> list[np.ndarray]:
     from rasterio import warp
 
-    x, y = orthophoto.transform @ tuple((np.concatenate(rings) + origin + 0.5).T)
+    x, y = orthophoto.transform @ tuple((np.concatenate(rings) + origin).T)
     if orthophoto.on_earth:
         x, y = warp.transform(orthophoto.crs, "OGC:CRS84", x, y)
     corners = np.column_stack([x, y]).round(9 if orthophoto.on_earth else 4)
@@ -104,7 +97,9 @@ def write_p80_map(
         places = (np.array([y_px, x_px]) / cell_px).astype(int)
         return np.asarray(np.ravel_multi_index(tuple(places), p80_mm.shape, "clip"))
 
-    x, y, weight = np.concatenate([w.fines for w in windows if w.curve.trusted] or [[[0] * 3]]).T
+    x, y, weight = np.concatenate(
+        [w.fines for w in windows if w.curve.trusted] or [np.zeros((1, 3))]
+    ).T
     fines = np.bincount(cells(x, y), weight, p80_mm.size)
     across, down = orthophoto.stretch
     home = cells(photo.fragments.x_px * across, photo.fragments.y_px * down)

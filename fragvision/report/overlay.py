@@ -62,3 +62,11 @@ def _key(width: int, smallest_mm: float, largest_mm: float) -> np.ndarray:
         left = int(position * width - cv2.getTextSize(text, font, scale, 1)[0][0] / 2)
         cv2.putText(strip, text, (left, height * 17 // 20), font, scale, (0, 0, 0), 1, cv2.LINE_AA)
     return strip
+
+
+def outlined(rgb: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each label in a colour of its own, for judging outlines and not sizes."""
+    colour = _colours(np.arange(256) * 0.618 % 1).take(labels & 255, axis=0)
+    rim = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
+    tinted = cv2.addWeighted(rgb, 1 - TINT, colour, TINT, 0)
+    return np.where(rim[..., None], np.uint8(255), np.where(labels[..., None], tinted, rgb))

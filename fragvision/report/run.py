@@ -42,6 +42,8 @@ class Run:
     def measure(self) -> Sample:
         """A file that cannot be measured is named and passed over."""
         method = self.pipeline.checked(self.method)
+        if self.method.fines and not method.fines:
+            self.warn("This model cannot tell fines from ground or belt, so fines are not counted.")
         outlines, maps, _ = map(self._paths, (GEOJSON_SUFFIX, MAP_SUFFIX, OVERLAY_SUFFIX))
         photos, skipped = [], []
         for shot in self.progress(self.shots, "Photos"):

@@ -63,7 +63,7 @@ def summary(sample: Sample, questions: Questions) -> Json:
         "photos": [_photo(photo, method.scene, questions) for photo in sample.photos],
         "skipped": sample.skipped,
     }
-    return _without_nan(whole)  # type: ignore[no-any-return]
+    return without_nan(whole)  # type: ignore[no-any-return]
 
 
 def _notes(photo: MeasuredPhoto) -> list[str]:
@@ -166,11 +166,11 @@ def _fits(curve: SizeCurve) -> Json:
     return {fit.name: fit.parameters | {"rmse_pct": fit.rmse_pct} for fit in fits}
 
 
-def _without_nan(value: Any) -> Any:
+def without_nan(value: Any) -> Any:
     """JSON has null for what is unknown, and for an interval of it."""
     if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
+        return {key: without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        items = [_without_nan(item) for item in value]
+        items = [without_nan(item) for item in value]
         return None if None in items else items
     return None if isinstance(value, float) and not math.isfinite(value) else value

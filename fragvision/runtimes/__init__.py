@@ -11,9 +11,13 @@ class Runtime(Protocol):
     precision: Precision
     device: Device
 
+    def outputs(self, given: Array) -> list[Array]:
+        """All of the network's outputs for its one input, as contiguous float32 on `device`."""
+
     def __call__(self, frames: Array) -> Array:
-        """(N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2) float32, which the caller then owns.
+        """Maps: (N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2) float32, for the caller to keep.
 
         Both are contiguous and on `device`. H and W are multiples of maps.ALIGN_PX, and at most
         maps.TILE_PX.
         """
+        return self.outputs(frames)[0]

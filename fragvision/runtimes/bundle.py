@@ -3,15 +3,18 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fragvision.errors import InputError
+from fragvision.settings import Family, choose
 from fragvision.shipped import model_path
 
 FORMAT_VERSION = 1
@@ -19,11 +22,20 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
+    family: str = Family.UNET
+    design: str = ""  # a segmentation-models-pytorch decoder in place of ours, or a YOLO's name
     encoder: str = ""  # a timm model for the finest levels, or none
-    widths: Sequence[int]  # channels of the plain stages that follow it, down to stride 32
-    blocks: Sequence[int]  # residual blocks in each of those stages
-    decoder: Sequence[int]  # channels at strides 4, 8, 16 and 32
+    widths: Sequence[int] = ()  # channels of the plain stages that follow it, down to stride 32
+    blocks: Sequence[int] = ()  # residual blocks in each of those stages
+    decoder: Sequence[int] = ()  # channels at strides 4, 8, 16 and 32
     decoder_blocks: int = 1
+
+    def __post_init__(self) -> None:
+        choose(Family, self.family)
+        if not re.fullmatch(r"[\w.-]*", self.design + self.encoder):  # never a path or an address
+            raise ValueError(f"{self.design!r} and {self.encoder!r} must be plain names")
+        for name in ("widths", "blocks", "decoder"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +74,10 @@ class Bundle:
     preprocessing: Preprocessing
     thresholds: Thresholds
     size_correction: SizeCorrection
-    graph: bytes  # ONNX, in which each parameter is an external initializer of the same name
+    graph: bytes  # ONNX, with each parameter as an external initializer; none for Mask R-CNN
     parameters: dict[str, np.ndarray]  # by their names in torch
     int8_graph: bytes = b""  # standalone ONNX with Q/DQ nodes, in a bundle that was calibrated
+    network: Any = None  # the torch module, of a model that came in a file of another program's
 
     @cached_property
     def sha256(self) -> str:
@@ -84,8 +97,10 @@ SECTIONS = {
 
 
 def _manifest(bundle: Bundle) -> dict[str, object]:
-    header = {"format_version": FORMAT_VERSION, "family": "unet"}
-    return header | {name: asdict(getattr(bundle, name)) for name in SECTIONS}
+    header = {"format_version": FORMAT_VERSION, "family": bundle.architecture.family}
+    sections = {name: asdict(getattr(bundle, name)) for name in SECTIONS}
+    del sections["architecture"]["family"]
+    return header | sections
 
 
 def write_bundle(bundle: Bundle, path: Path) -> None:
@@ -111,6 +126,7 @@ def read_bundle(model: str | Path) -> Bundle:
             manifest = json.loads(archive.read("manifest.json"))
             version = manifest["format_version"]
             if version == FORMAT_VERSION:
+                manifest["architecture"]["family"] = manifest["family"]
                 stored = np.load(io.BytesIO(archive.read("parameters.npz")), allow_pickle=False)
                 return Bundle(
                     **{name: kind(**manifest[name]) for name, kind in SECTIONS.items()},

@@ -72,9 +72,13 @@ def open_runtime(
     if backend is Backend.ONNXRUNTIME:
         from fragvision.runtimes.onnx_runtime import OnnxRuntime
 
-        return OnnxRuntime(
-            bundle, precision, bundle.int8_graph if precision is Precision.INT8 else b""
-        )
+        if bundle.graph and precision is not Precision.INT8:
+            return OnnxRuntime(bundle, precision)
+        if precision is Precision.INT8:
+            return OnnxRuntime(bundle, precision, bundle.int8_graph)
+        from fragvision.runtimes.onnx_graph import standalone_graph
+
+        return OnnxRuntime(bundle, precision, standalone_graph(bundle, precision))
     if backend is Backend.TENSORRT:
         with needs_extra("tensorrt"):
             from fragvision.runtimes.tensorrt_runtime import TensorRt
@@ -88,7 +92,7 @@ def open_runtime(
         return TorchOnCuda(bundle, precision, _gpu())
 
 
-def _gpu() -> Device:
+def check_gpu() -> None:
     import torch
 
     if not torch.cuda.is_available():
@@ -98,6 +102,10 @@ def _gpu() -> Device:
             else "has no CUDA; install a CUDA build"
         )
         raise InputError(f"torch {torch.__version__} {cause}, or use --device cpu")
+
+
+def _gpu() -> Device:
+    check_gpu()
     from numba import cuda
 
     from fragvision.devices.cuda import Cuda

@@ -1,117 +1,66 @@
-"""The U-Net in torch, for training, export and comparison with other runtimes."""
+"""A bundle's network in torch, for training, export and the torch runtime."""
 
-from itertools import pairwise
+import copy
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from fragvision.runtimes import maps
+from fragvision.errors import InputError
+from fragvision.extras import needs_extra
 from fragvision.runtimes.bundle import Architecture, Bundle, Preprocessing
-from fragvision.settings import Precision
+from fragvision.runtimes.unet_network import SmpNetwork, UNet
+from fragvision.settings import Family, Precision
 
 DTYPES = {
     Precision.FP32: torch.float32,
     Precision.FP16: torch.float16,
     Precision.BF16: torch.bfloat16,
 }
-FINEST_STRIDE = 4  # no layer works on a finer grid, which is where the speed comes from
-LEVELS = 4
 
 
-def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    padding = (kernel - stride + 1) // 2
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
+def build_network(
+    architecture: Architecture, preprocessing: Preprocessing, *, pretrained: bool = False
+) -> nn.Module:
+    """If `pretrained`, a timm encoder's weights are downloaded."""
+    try:
+        if architecture.family == Family.YOLO:
+            with needs_extra("yolo"):
+                from fragvision.runtimes.yolo_network import Yolo
+            return Yolo.named(architecture.design)
+        if architecture.family == Family.MASKRCNN:
+            from fragvision.runtimes.mask_rcnn_network import MaskRcnn
+
+            return MaskRcnn(architecture, preprocessing, pretrained=pretrained)
+        kind = SmpNetwork if architecture.design else UNet
+        return kind(architecture, preprocessing, pretrained=pretrained)
+    except InputError:
+        raise
+    except (IndexError, KeyError, OSError, RuntimeError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"cannot build this {architecture.family} network: {cause}") from error
 
 
-class Residual(nn.Module):
-    """One convolution with a shortcut, which runtimes fuse into a single kernel."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.branch = convolution(width, width)[:2]
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.relu_(self.branch(x) + x)
-
-
-class UNet(nn.Module):
-    """Features at strides 4 to 32, from a timm encoder as far as it goes and then plain stages."""
-
-    def __init__(
-        self, architecture: Architecture, preprocessing: Preprocessing, *, pretrained: bool = False
-    ) -> None:
-        super().__init__()
-        self.preprocessing = preprocessing
-        self.encoder: nn.Module | None = None
-        widths: list[int] = []
-        if architecture.encoder:
-            import timm
-
-            encoder = timm.create_model(
-                architecture.encoder,
-                pretrained=pretrained,
-                features_only=True,
-                out_indices=tuple(range(1, 1 + LEVELS - len(architecture.widths))),
-            )
-            self.encoder = encoder
-            widths = list(encoder.feature_info.channels())  # type: ignore[union-attr,operator]
-        self.stages = nn.ModuleList()
-        for width, blocks in zip(architecture.widths, architecture.blocks, strict=True):
-            entry = (
-                convolution(widths[-1], width, 3, 2)
-                if widths
-                else convolution(3, width, 6, FINEST_STRIDE)
-            )
-            self.stages.append(nn.Sequential(entry, *(Residual(width) for _ in range(blocks))))
-            widths.append(width)
-
-        decoder = architecture.decoder
-        self.skips = nn.ModuleList(
-            nn.Identity() if have == want else convolution(have, want, 1)
-            for have, want in zip(widths, decoder, strict=True)
-        )
-        self.lifts = nn.ModuleList(nn.Conv2d(deep, fine, 1) for fine, deep in pairwise(decoder))
-        self.mixers = nn.ModuleList(
-            nn.Sequential(*(Residual(width) for _ in range(architecture.decoder_blocks)))
-            for width in decoder[:-1]
-        )
-        self.shuffle = nn.PixelShuffle(FINEST_STRIDE // maps.CELL_PX)
-        self.head = nn.Conv2d(decoder[0], maps.COUNT * self.shuffle.upscale_factor**2, 1)
-
-    def logits(self, frames: Tensor) -> Tensor:
-        """(N, H, W, 3) uint8 to (N, maps.COUNT, H/2, W/2)."""
-        x = frames.to(self.head.weight.dtype).permute(0, 3, 1, 2)  # TensorRT cannot permute uint8
-        x = (x - self.preprocessing.mean) / self.preprocessing.spread
-        features = list(self.encoder(x)) if self.encoder else []
-        for stage in self.stages:
-            features.append(stage(features[-1] if features else x))
-        x = self.skips[-1](features[-1])
-        for level in reversed(range(LEVELS - 1)):
-            lifted = functional.interpolate(self.lifts[level](x), scale_factor=2.0)
-            x = self.mixers[level](self.skips[level](features[level]) + lifted)
-        shuffled: Tensor = self.shuffle(self.head(x))
-        return shuffled
-
-    def forward(self, frames: Tensor) -> Tensor:
-        return self.logits(frames).float().sigmoid()
-
-
-def load_network(bundle: Bundle) -> UNet:
+def load_network(bundle: Bundle) -> nn.Module:
     """The bundle's network in FP32, ready for inference."""
-    network = UNet(bundle.architecture, bundle.preprocessing)
-    network.load_state_dict({k: torch.tensor(v) for k, v in bundle.parameters.items()})
+    if bundle.network is not None:
+        return copy.deepcopy(bundle.network)  # type: ignore[no-any-return]
+    network = build_network(bundle.architecture, bundle.preprocessing)
+    counters = {k: v for k, v in network.state_dict().items() if not v.is_floating_point()}
+    network.load_state_dict(counters | {k: torch.tensor(v) for k, v in bundle.parameters.items()})
     return network.eval()
 
 
-def folded_network(bundle: Bundle, precision: Precision) -> UNet:
-    """For inference only: channels last, with batch norms folded into their convolutions."""
+def folded_network(bundle: Bundle, precision: Precision) -> nn.Module:
+    """For inference only: channels last, and in our U-Net with batch norms folded away."""
     network = load_network(bundle)
+    if isinstance(network, UNet):
+        _fold(network)
+    network.to(DTYPES[precision], memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.requires_grad_(False)
+
+
+def _fold(network: UNet) -> None:
     for node in torch.fx.symbolic_trace(network).graph.find_nodes(op="call_module"):
         source = node.args[0]
         norm = network.get_submodule(node.target)
@@ -120,5 +69,3 @@ def folded_network(bundle: Bundle, precision: Precision) -> UNet:
             if isinstance(before, nn.Conv2d):
                 network.set_submodule(source.target, fuse_conv_bn_eval(before, norm))
                 network.set_submodule(node.target, nn.Identity())
-    network.to(DTYPES[precision], memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network.requires_grad_(False)

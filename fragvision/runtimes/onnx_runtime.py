@@ -6,6 +6,7 @@ from numba import config
 
 from fragvision.devices import Device
 from fragvision.devices.cpu import CPU
+from fragvision.runtimes import Runtime
 from fragvision.runtimes.bundle import Bundle
 from fragvision.settings import Backend, Precision
 
@@ -14,13 +15,14 @@ def open_session(graph: bytes, parameters: dict[str, np.ndarray]) -> onnxruntime
     options = onnxruntime.SessionOptions()
     # Left alone, ONNX Runtime takes every core of the host, even those this process may not use.
     options.intra_op_num_threads = config.NUMBA_NUM_THREADS
+    parameters = {k: v for k, v in parameters.items() if k.encode() in graph}  # some only train
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(v) for v in parameters.values()]
     if values:
         options.add_external_initializers(list(parameters), values)
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
-class OnnxRuntime:
+class OnnxRuntime(Runtime):
     backend = Backend.ONNXRUNTIME
     device: Device = CPU
 
@@ -33,6 +35,7 @@ class OnnxRuntime:
         self._session = open_session(
             standalone or bundle.graph, {} if standalone else bundle.parameters
         )
+        self._input = self._session.get_inputs()[0].name
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        return np.asarray(self._session.run(None, {"frames": frames})[0])
+    def outputs(self, given: np.ndarray) -> list[np.ndarray]:
+        return [np.asarray(x, np.float32) for x in self._session.run(None, {self._input: given})]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fragvision.devices import Device
 from fragvision.errors import InputError
-from fragvision.runtimes import maps
+from fragvision.runtimes import Runtime, maps
 from fragvision.runtimes.bundle import Bundle
 from fragvision.runtimes.engine_cache import cached_engine
 from fragvision.runtimes.onnx_graph import standalone_graph
@@ -31,13 +31,13 @@ def build_plan(graph: bytes, frames: int) -> bytes:
     if not parser.parse(graph):
         causes = "; ".join(str(parser.get_error(i)) for i in range(parser.num_errors))
         raise InputError(f"TensorRT cannot read this model: {causes}")
-    profile = builder.create_optimization_profile()
-    profile.set_shape(
-        "frames",
-        (1, maps.ALIGN_PX, maps.ALIGN_PX, 3),
-        (frames, TUNED_SIDE_PX, TUNED_SIDE_PX, 3),
-        (frames, maps.TILE_PX, maps.TILE_PX, 3),
-    )
+    given, profile = network.get_input(0), builder.create_optimization_profile()
+    # The first dimension is the batch, and any other that is left open is a side of the frame.
+    shapes = [
+        tuple(n if n > 0 else side if axis else count for axis, n in enumerate(given.shape))
+        for count, side in ((1, maps.ALIGN_PX), (frames, TUNED_SIDE_PX), (frames, maps.TILE_PX))
+    ]
+    profile.set_shape(given.name, *shapes)
     config = builder.create_builder_config()
     config.clear_flag(tensorrt.BuilderFlag.TF32)
     config.add_optimization_profile(profile)
@@ -47,7 +47,7 @@ def build_plan(graph: bytes, frames: int) -> bytes:
     return bytes(plan)
 
 
-class TensorRt:
+class TensorRt(Runtime):
     backend = Backend.TENSORRT
 
     def __init__(self, bundle: Bundle, precision: Precision, device: Device) -> None:
@@ -76,22 +76,26 @@ class TensorRt:
             self._engines[room] = engine, context
         return self._engines[room]
 
-    def __call__(self, frames: Tensor) -> Tensor:
-        count, height, width, _ = frames.shape
-        shape = (count, maps.COUNT, height // maps.CELL_PX, width // maps.CELL_PX)
-        predicted: Tensor = self.device.empty(shape, "float32")
+    def outputs(self, given: Tensor) -> list[Tensor]:
         # On CUDA's default stream TensorRT would synchronise the whole GPU.
         self._stream.wait_stream(torch.cuda.current_stream())
-        for given, wanted in zip(
-            frames.split(MOST_FRAMES), predicted.split(MOST_FRAMES), strict=True
-        ):
-            _, context = self.engine(len(given))
-            if not (
-                context.set_input_shape("frames", tuple(given.shape))
-                and context.set_tensor_address("frames", given.data_ptr())
-                and context.set_tensor_address("maps", wanted.data_ptr())
-                and context.execute_async_v3(self._stream.cuda_stream)
-            ):
-                raise RuntimeError(f"TensorRT refused frames of shape {tuple(given.shape)}")
+        parts = [self._enqueue(some) for some in given.split(MOST_FRAMES)]
         torch.cuda.current_stream().wait_stream(self._stream)
-        return predicted
+        return [(torch.cat(x) if len(x) > 1 else x[0]).float() for x in zip(*parts, strict=True)]
+
+    def _enqueue(self, given: Tensor) -> list[Tensor]:
+        engine, context = self.engine(len(given))
+        first, *names = map(engine.get_tensor_name, range(engine.num_io_tensors))
+        if context.set_input_shape(first, tuple(given.shape)):
+            outputs = [
+                self.device.empty(
+                    tuple(context.get_tensor_shape(name)),
+                    "float16" if engine.get_tensor_dtype(name) == tensorrt.float16 else "float32",
+                )
+                for name in names
+            ]
+            places = zip((first, *names), (given, *outputs), strict=True)
+            bound = all(context.set_tensor_address(name, x.data_ptr()) for name, x in places)
+            if bound and context.execute_async_v3(self._stream.cuda_stream):
+                return outputs
+        raise RuntimeError(f"TensorRT refused an input of shape {tuple(given.shape)}")

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fragvision.devices import Device
 from fragvision.devices.cpu import CPU
+from fragvision.runtimes import Runtime
 from fragvision.runtimes.bundle import Bundle
 from fragvision.runtimes.network import folded_network
 from fragvision.settings import Backend, Precision
@@ -17,7 +18,7 @@ from fragvision.settings import Backend, Precision
 KEPT_SHAPES = 32
 
 
-class TorchOnCpu:
+class TorchOnCpu(Runtime):
     backend = Backend.TORCH
     device: Device = CPU
 
@@ -25,12 +26,12 @@ class TorchOnCpu:
         self.precision = precision
         self._network = folded_network(bundle, precision)
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(self._network(torch.tensor(frames)).numpy())
+    def outputs(self, given: np.ndarray) -> list[np.ndarray]:
+        return [x.numpy() for x in _listed(self._network(torch.tensor(given)))]
 
 
-class TorchOnCuda:
-    """A shape that comes a second time is captured as a CUDA graph, and replayed from then on."""
+class TorchOnCuda(Runtime):
+    """Maps of a shape that comes a second time are captured as a CUDA graph, and then replayed."""
 
     backend = Backend.TORCH
 
@@ -50,10 +51,16 @@ class TorchOnCuda:
         return replay(frames).clone() if replay else self._run(frames)
 
     def _run(self, frames: Tensor) -> Tensor:
+        return self.outputs(frames)[0]
+
+    def outputs(self, given: Tensor) -> list[Tensor]:
         # Left alone, cuDNN would round FP32 convolutions to TF32.
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            maps: Tensor = self._network(frames)
-        return maps.contiguous()
+            return _listed(self._network(given))
+
+
+def _listed(outputs: Tensor | list[Tensor]) -> list[Tensor]:
+    return [x.contiguous() for x in ([outputs] if isinstance(outputs, Tensor) else outputs)]
 
 
 def capture(

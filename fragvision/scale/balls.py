@@ -110,7 +110,9 @@ def _examine(rgb: np.ndarray, box: np.ndarray, rock: complex, tint: complex) -> 
     left, top = np.maximum(box[:2] - reach // 3 - 2, 0)
     right, bottom = box[:2] + box[2:] + reach // 3 + 2
     shrink = -(-reach // CLOSE_UP_PX)
-    crop = cv2.resize(rgb[top:bottom, left:right], None, None, *[1 / shrink] * 2, cv2.INTER_AREA)
+    crop = cv2.resize(
+        rgb[top:bottom, left:right], None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA
+    )
     likeness = (_chromaticity(crop) - rock) / tint
     likeness = likeness.real - 0.7 * np.abs(likeness.imag)
     from_centre = (box[:2] + box[2:] / 2 - np.array(rgb.shape[1::-1]) / 2) / max(rgb.shape)

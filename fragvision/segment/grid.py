@@ -1,5 +1,8 @@
 """What a frame shows at every fourth pixel, from which the shares of fines and belt are taken."""
 
+import cv2
+import numpy as np
+
 from fragvision.devices import Array, Device
 from fragvision.devices.kernels import columns, kernel, rows
 from fragvision.runtimes import maps as planes
@@ -16,6 +19,14 @@ def sample_grid(device: Device, labels: Array, maps: Array) -> Array:
     seen = device.empty((count, -(-height // GRID_PX), -(-width // GRID_PX)), "uint8")
     device.launch(_sample, (count * seen.shape[1], seen.shape[2]), labels, maps, seen)
     return seen
+
+
+def grid_of_labels(labels: np.ndarray) -> np.ndarray:
+    """For a segmenter that knows only fragments: what is not close to one is taken as backdrop."""
+    rock = labels[:, ::GRID_PX, ::GRID_PX] > 0
+    pen = np.ones((3, 3), np.uint8)
+    close = np.stack([cv2.morphologyEx(own.view(np.uint8), cv2.MORPH_CLOSE, pen) for own in rock])
+    return np.where(rock, FRAGMENT, np.where(close, GAP, BACKDROP)).astype(np.uint8)
 
 
 @kernel

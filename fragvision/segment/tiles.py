@@ -12,7 +12,9 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def spans(length_px: int, tile_px: int, margin_px: int = MARGIN_PX) -> list[tuple[slice, slice]]:
+def spans(
+    length_px: int, tile_px: int, margin_px: int = MARGIN_PX, align_px: int = maps.ALIGN_PX
+) -> list[tuple[slice, slice]]:
     """Even tiles along one side, as the pixels to run and the pixels to keep.
 
     Every tile starts on the network's own grid, so it computes what one large tile would.
@@ -20,7 +22,7 @@ def spans(length_px: int, tile_px: int, margin_px: int = MARGIN_PX) -> list[tupl
     if length_px <= tile_px:
         return [(slice(0, length_px), slice(0, length_px))]
     count = -(-length_px // (tile_px - 2 * margin_px))
-    cuts = [round_up(length_px * i // count, maps.ALIGN_PX) for i in range(count)]
+    cuts = [round_up(length_px * i // count, align_px) for i in range(count)]
     return [
         (slice(max(start - margin_px, 0), min(stop + margin_px, length_px)), slice(start, stop))
         for start, stop in pairwise([*cuts, length_px])

@@ -66,7 +66,9 @@ def _sieved_sizes(size_mm: np.ndarray, passing_pct: np.ndarray) -> np.ndarray:
     def axis(percent: np.ndarray) -> np.ndarray:
         return np.asarray(np.log(-np.log1p(-np.clip(percent, 0.5, 99.5) / 100)))
 
-    return np.exp(np.interp(axis(PASSING), axis(passing_pct), np.log(size_mm), np.nan, np.nan))
+    return np.asarray(
+        np.exp(np.interp(axis(PASSING), axis(passing_pct), np.log(size_mm), np.nan, np.nan))
+    )
 
 
 def rms_pct(errors_pct: list[np.ndarray]) -> dict[str, float | None]:

@@ -57,10 +57,14 @@ def spread(
         ends = [percentile(100 * p) for p in share * odds / (1 - share + share * odds)]
         return np.asarray(np.abs(np.log(np.maximum(ends, 1e-3 * size_mm) / size_mm)) / SWING)
 
-    inside, across = np.hypot(errors(within), PHOTO_ERROR / math.sqrt(photos)), errors(between)
+    inside, across = (
+        np.hypot(errors(within), PHOTO_ERROR / math.sqrt(photos)),
+        errors(float(between)),
+    )
     if across.sum() <= inside.sum():
-        return Spread(*inside.tolist(), photos, math.inf)
-    return Spread(*np.maximum(across, inside).tolist(), photos, photos - 1 + PRIOR_DEGREES)
+        return Spread(float(inside[0]), float(inside[1]), photos, math.inf)
+    down, up = np.maximum(across, inside).tolist()
+    return Spread(down, up, photos, photos - 1 + PRIOR_DEGREES)
 
 
 def student(chance: float, degrees: float) -> float:

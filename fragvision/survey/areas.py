@@ -59,4 +59,4 @@ def _in_pixels(rings: list[Any], crs: str, orthophoto: Orthophoto) -> Area:
     x, y = np.array([point[:2] for ring in rings for point in (*ring, rings[0][0])], float).T
     if orthophoto.on_earth:
         x, y = map(np.array, warp.transform(crs, orthophoto.crs, x, y))
-    return np.column_stack(~orthophoto.transform @ (x, y)) - 0.5
+    return np.asarray(np.column_stack(~orthophoto.transform @ (x, y)) - 0.5)

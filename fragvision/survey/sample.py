@@ -10,9 +10,10 @@ import numpy as np
 from fragvision.errors import InputError, naming
 from fragvision.frames.photos import open_photo
 from fragvision.measure.fragments import Fragments
-from fragvision.pipeline import Method, Pipeline, Provenance, Result
+from fragvision.pipeline import Method, Pipeline, Result
 from fragvision.scale.perspective import Ball
 from fragvision.segment.grid import GRID_PX, IGNORED
+from fragvision.segment.segmenter import Provenance
 from fragvision.settings import Flag
 from fragvision.sizing.curve import SizeCurve
 from fragvision.survey.shots import Shot

@@ -51,9 +51,10 @@ def measure_windows(
     progress: Callable[[Sequence[Spans]], Iterable[Spans]] = iter,
 ) -> Iterator[Window]:
     size, region, count = (orthophoto.height, orthophoto.width), shot.region(orthophoto), 0
+    method = pipeline.checked(method)
     margin_px = int(np.clip(MARGIN_MM / _mm_per_px(orthophoto, shot), *MARGINS_PX))
-    cuts = (spans(side, WINDOW_PX, round_up(margin_px, 32)) for side in size)
-    for (rows, own_rows), (columns, own_columns) in progress(list(product(*cuts))):
+    down, across = (spans(side, WINDOW_PX, round_up(margin_px, 32)) for side in size)
+    for (rows, own_rows), (columns, own_columns) in progress(list(product(down, across))):
         outside = region.ignored(size, (rows, columns))
         if outside is not None and outside.all():
             continue

@@ -7,19 +7,13 @@ import numpy as np
 
 from fragvision.pipeline import Result
 from fragvision.sizing.curve import SizeCurve
+from fragvision.training.scores import match
 
 
 def matched_areas(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The area of every fragment of both label images, and whether it has a twin at IoU > 0.5."""
-    areas = np.bincount(first.ravel()), np.bincount(second.ravel())
-    both = (first > 0) & (second > 0)
-    codes = first[both].astype(np.int64) * len(areas[1]) + second[both]
-    pairs, shared = np.unique(codes, return_counts=True)
-    a, b = np.divmod(pairs, len(areas[1]))
-    twins = 2 * shared > areas[0][a] + areas[1][b] - shared
-    matched = [np.isin(np.arange(1, len(areas[i])), ids[twins]) for i, ids in enumerate((a, b))]
-    area = np.concatenate([areas[0][1:], areas[1][1:]])
-    return area[area > 0], np.concatenate(matched)[area > 0]
+    sides = match(first, second)
+    return np.concatenate([s.area_px for s in sides]), np.concatenate([s.iou > 0.5 for s in sides])
 
 
 @dataclass(frozen=True)

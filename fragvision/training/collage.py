@@ -47,7 +47,7 @@ def lay_boulder(rng: np.random.Generator, quarry: Labelled, back: Labelled) -> L
     side = len(back.labels)
     centre, radius = cv2.minEnclosingCircle(hull)
     zoom = side * log_uniform(rng, 0.14, 0.62) / radius
-    move = cv2.getRotationMatrix2D(centre, rng.uniform(0, 360), zoom)
+    move: np.ndarray = cv2.getRotationMatrix2D(centre, rng.uniform(0, 360), zoom)
     move[:, 2] += side * rng.uniform(0.1, 0.9, 2) - centre
     lifted = cv2.warpAffine(cv2.GaussianBlur(255 * own, (5, 5), 0), move, (side, side)) > 150
     rgb = cv2.warpAffine(quarry.rgb, move, (side, side)).astype(np.float32)

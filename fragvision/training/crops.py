@@ -7,11 +7,18 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
+from fragvision.settings import Family
 from fragvision.training.collage import lay_boulder, paste
-from fragvision.training.labelled import Labelled, is_fragment, list_labelled, read_labelled
+from fragvision.training.labelled import (
+    UNJUDGED,
+    Labelled,
+    is_fragment,
+    list_labelled,
+    read_labelled,
+)
 from fragvision.training.recipe import Recipe
 from fragvision.training.simulator.noise import log_uniform, smooth
-from fragvision.training.targets import target_maps
+from fragvision.training.targets import target_instances, target_maps
 
 
 class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
@@ -53,7 +60,12 @@ class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
         if harsh:
             crop = Labelled(harshen(rng, crop), crop.labels)
         self.camera.set_random_seed(int(rng.integers(2**31)))
-        return self.camera(image=relight(rng, crop.rgb))["image"], target_maps(crop.labels)
+        rgb = self.camera(image=relight(rng, crop.rgb))["image"]
+        if self.recipe.architecture.family == Family.UNET:
+            return rgb, target_maps(crop.labels)
+        # A detector cannot be told to ignore a place, so it is shown nothing there.
+        rgb[crop.labels == UNJUDGED] = rgb.mean(axis=(0, 1))
+        return rgb, target_instances(crop.labels)
 
     def _crop(self, rng: np.random.Generator, source: int) -> Labelled:
         levels, labels = self.photos[source][rng.integers(len(self.photos[source]))]

@@ -8,15 +8,20 @@ from fragvision.errors import InputError
 from fragvision.frames.photos import read_photo
 from fragvision.pipeline import Pipeline
 from fragvision.runtimes import Runtime
-from fragvision.runtimes.bundle import read_bundle, write_bundle
+from fragvision.runtimes.bundle import write_bundle
 from fragvision.runtimes.choice import open_runtime
 from fragvision.runtimes.onnx_graph import standalone_graph
 from fragvision.runtimes.onnx_runtime import OnnxRuntime
-from fragvision.settings import Backend, Precision, Processor
+from fragvision.segment.families import on_runtime, read_model
+from fragvision.settings import Backend, Family, Precision, Processor
+from fragvision.shipped import CLASSICAL, SAMS
 from fragvision.training.agreement import Drift, drift
 from fragvision.training.quantise import calibrate
 
-PRECISIONS = (Precision.FP32, Precision.FP16, Precision.INT8)
+PRECISIONS: dict[str, Sequence[Precision]] = {
+    Family.UNET: (Precision.FP32, Precision.FP16, Precision.INT8),
+    Family.YOLO: (Precision.FP32, Precision.FP16),
+}
 
 
 @dataclass(frozen=True)
@@ -27,21 +32,34 @@ class Export:
 
 
 def export(
-    model: str, photos: Sequence[Path], out: Path, precisions: Sequence[Precision], *, engine: bool
+    model: str,
+    photos: Sequence[Path],
+    out: Path,
+    precisions: Sequence[Precision] | None,
+    *,
+    engine: bool,
 ) -> Iterator[Export]:
     """INT8 is calibrated on every other photo and measured on the rest, so it needs two."""
-    if wrong := set(precisions) - set(PRECISIONS):
-        raise InputError(f"cannot export {wrong.pop()}; choose from {', '.join(PRECISIONS)}")
+    bundle = read_model(model) if model not in (CLASSICAL, *SAMS) else None
+    if not bundle or not bundle.parameters or bundle.architecture.family not in PRECISIONS:
+        raise InputError(f"{model} cannot be exported: only U-Net and YOLO weights can")
+    offered = PRECISIONS[bundle.architecture.family]
+    precisions = precisions or offered
+    if wrong := set(precisions) - set(offered):
+        raise InputError(
+            f"cannot export {model} in {wrong.pop()}; choose from {', '.join(offered)}"
+        )
     if Precision.INT8 in precisions and len(photos) < 2:
         raise InputError("int8 needs at least 2 photos: some to calibrate on and some to check on")
-    bundle = read_bundle(model)
     if engine:  # a missing GPU is reported before any work is done
         open_runtime(bundle, Backend.TENSORRT, Processor.CUDA, Precision.FP16)
     out.mkdir(parents=True, exist_ok=True)
-    reference = Pipeline(model, bundle, OnnxRuntime(bundle))
+    plain = open_runtime(bundle, Backend.ONNXRUNTIME, Processor.CPU, Precision.FP32)
+    reference = Pipeline(on_runtime(model, bundle, plain))
 
     def measured(files: list[Path], runtime: Runtime, checks: Sequence[Path]) -> Export:
-        both = reference, Pipeline(model, bundle, runtime)
+        assert bundle
+        both = reference, Pipeline(on_runtime(model, bundle, runtime))
         results = ([a.analyze(rgb, mm_per_px=1) for a in both] for rgb in map(read_photo, checks))
         return Export(files, len(checks), drift((a, b) for a, b in results))
 

@@ -2,12 +2,14 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fragvision.errors import InputError
 from fragvision.runtimes.bundle import Architecture, Thresholds
 from fragvision.runtimes.maps import ALIGN_PX
+from fragvision.settings import Family
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,19 +36,38 @@ class Recipe:
     weight_decay: float = 0.05
     keep_start: float = 0.0  # the result is averaged with the starting weights, at this share
     teacher: str = ""  # a model whose maps count as much as the labels
-    precision: str = "bf16-mixed"
+    precision: str = "auto"  # or Lightning's name for one
     seed: int = 0
 
     def __post_init__(self) -> None:
         if self.crop_px % ALIGN_PX:
             raise ValueError(f"crop_px must be a multiple of {ALIGN_PX}, not {self.crop_px}")
+        if min(self.steps, self.batch) < 1:
+            raise ValueError("steps and batch must be at least 1")
+        if self.teacher and self.architecture.family != Family.UNET:
+            raise ValueError(
+                "only a unet learns from a teacher's maps; use fragvision label --model"
+            )
         if any(s.paste for s in self.sources) and not any(s.backdrop for s in self.sources):
             raise ValueError("a source has paste, so at least one needs backdrop")
+
+    def changed(self, **changes: Any) -> "Recipe":
+        """With each of these that is not None."""
+        try:
+            return replace(self, **{k: v for k, v in changes.items() if v is not None})
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+
+def _table(path: Path) -> dict[str, Any]:
+    """Each key or table of a recipe replaces that of the one that it `extends`."""
+    table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    return _table(path.parent / table.pop("extends")) | table if "extends" in table else table
 
 
 def read_recipe(path: Path) -> Recipe:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = _table(path)
         return Recipe(
             architecture=Architecture(**table.pop("architecture")),
             thresholds=Thresholds(**table.pop("thresholds", {})),
@@ -55,5 +76,5 @@ def read_recipe(path: Path) -> Recipe:
         )
     except KeyError as error:
         raise InputError(f"{path}: the recipe has no {error} table") from error
-    except (OSError, TypeError, ValueError) as error:
+    except (OSError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a usable recipe ({error})") from error

@@ -1,4 +1,4 @@
-"""A label image to the maps that the network should predict."""
+"""A label image to what a network should predict."""
 
 import cv2
 import numpy as np
@@ -8,6 +8,23 @@ from fragvision.training.labelled import NOT_ROCK, UNJUDGED, is_fragment
 
 JUDGED = maps.COUNT  # one more plane, after the maps: where the labels can be trusted
 SMALLEST_DEPTH_PX = 1.3  # a piece with less inside its rim counts as fines
+SMALLEST_INSIDE_PX = 24  # and for a detector, one with fewer pixels there
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def _off_rim(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    numbered = labels * is_fragment(labels)
+    return numbered, cv2.dilate(numbered, CROSS) == cv2.erode(numbered, CROSS)
+
+
+def target_instances(labels: np.ndarray) -> np.ndarray:
+    """int16 labels from 1 with no gaps, and one for each piece: a crop may mirror a fragment."""
+    numbered, off_rim = _off_rim(labels)
+    _, pieces = cv2.connectedComponents((off_rim & (numbered > 0)).view(np.uint8), None, 4)
+    kept = np.bincount(pieces.ravel()) >= SMALLEST_INSIDE_PX
+    kept[0] = False
+    inside = (kept.cumsum() * kept).astype(np.int16).take(pieces)
+    return np.asarray(cv2.dilate(inside, CROSS) * (numbered > 0))
 
 
 def target_maps(labels: np.ndarray) -> np.ndarray:
@@ -15,9 +32,7 @@ def target_maps(labels: np.ndarray) -> np.ndarray:
 
     The frame is not an outline: a fragment that it cuts is deepest there.
     """
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    numbered = labels * is_fragment(labels)
-    off_rim = cv2.dilate(numbered, cross) == cv2.erode(numbered, cross)
+    numbered, off_rim = _off_rim(labels)
     distance = cv2.distanceTransform(off_rim.view(np.uint8), cv2.DIST_L2, 5)
     distance = np.minimum(distance, 2**maps.SIZE_OCTAVES - 1)
 
@@ -25,7 +40,7 @@ def target_maps(labels: np.ndarray) -> np.ndarray:
     peaks = np.zeros(count, np.float32)
     np.maximum.at(peaks, pieces.ravel(), distance.ravel())
     peaks[0] = 0
-    peak = cv2.dilate(np.asarray(peaks.take(pieces)), cross) * (numbered > 0)
+    peak = cv2.dilate(np.asarray(peaks.take(pieces)), CROSS) * (numbered > 0)
     resolved = peak >= SMALLEST_DEPTH_PX
 
     def pooled(plane: np.ndarray) -> np.ndarray:

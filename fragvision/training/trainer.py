@@ -1,144 +1,127 @@
-"""Train a U-Net from a recipe, with Lightning."""
+"""Train any family from a recipe, with Lightning."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import logging
+import os
+import sys
+import warnings
 from pathlib import Path
-from typing import Any
 
 import lightning
 import torch
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.callbacks.progress.tqdm_progress import Tqdm
 from lightning.pytorch.loggers import CSVLogger
-from timm.optim.muon import Muon
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
-from torch.utils.data import DataLoader
+from torch import nn
 
 from fragvision.errors import InputError
-from fragvision.runtimes import maps
-from fragvision.runtimes.bundle import Bundle, Preprocessing, Thresholds, read_bundle, write_bundle
-from fragvision.runtimes.network import UNet, folded_network, load_network
-from fragvision.settings import Precision
+from fragvision.runtimes.bundle import Bundle, Preprocessing, read_bundle, write_bundle
+from fragvision.runtimes.mixed import usual_precision
+from fragvision.runtimes.network import build_network, load_network
+from fragvision.settings import Family, Precision, Processor
 from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
+from fragvision.training.curves import plot_losses
+from fragvision.training.lesson import Lesson
 from fragvision.training.recipe import Recipe
-from fragvision.training.targets import JUDGED
 
-CHECKPOINT_STEPS = 500
-
-
-def map_loss(logits: Tensor, targets: Tensor, taught: Tensor | None = None) -> Tensor:
-    """Weighted cross-entropy over the judged cells. A teacher's maps count as much as labels."""
-    wanted = targets[:, : maps.COUNT]
-    if taught is not None:
-        wanted = (wanted + taught) / 2
-    weights = torch.ones_like(wanted)
-    # Large fragments hold the mass, and a gap in the outline of one merges it with its neighbour.
-    large = (targets[:, maps.SIZE] * maps.SIZE_OCTAVES - 2).clamp(0, 3)
-    weights[:, maps.EDGE] = 2 + targets[:, maps.EDGE] * large
-    weights[:, maps.DEPTH] = 3
-    weights[:, maps.SIZE] = 3 * (targets[:, maps.SIZE] > 0)
-    weights[:, maps.NOT_ROCK] = 0.3
-    return cross_entropy(logits.float(), wanted, weights * targets[:, JUDGED, None])
-
-
-class Lesson(lightning.LightningModule):
-    def __init__(self, recipe: Recipe, network: UNet, crops: Crops, workers: int) -> None:
-        super().__init__()
-        self.recipe, self.crops, self.workers = recipe, crops, workers
-        self.network = network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-        self.teacher: Callable[[Tensor], Tensor] | None = None
-
-    def on_train_start(self) -> None:
-        if self.recipe.teacher:
-            # Only its method is kept, so that the teacher is neither trained nor checkpointed.
-            teacher = folded_network(read_bundle(self.recipe.teacher), Precision.FP32)
-            self.teacher = teacher.to(self.device).forward
-
-    def train_dataloader(self) -> DataLoader[Any]:
-        batch = self.recipe.batch
-        to_come = range(self.global_step * batch, self.recipe.steps * batch)
-        # An iterator has no length, which Lightning would take for an epoch's when it resumes.
-        return DataLoader(self.crops, batch, sampler=iter(to_come), num_workers=self.workers)
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["plan"] = self._plan()
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if checkpoint["plan"] != self._plan():
-            raise InputError("this folder holds a run of another recipe; use another --out")
-
-    def _plan(self) -> str:
-        """Thresholds play no part in training, so a finished run can be bundled with new ones."""
-        return repr(replace(self.recipe, thresholds=Thresholds()))
-
-    def training_step(self, batch: list[Tensor]) -> Tensor:
-        frames, targets = batch
-        taught = self.teacher(frames) if self.teacher else None
-        loss = map_loss(self.network.logits(frames), targets, taught)
-        self.log("loss", loss, prog_bar=True)
-        return loss
-
-    def configure_optimizers(self) -> Any:
-        recipe, groups = self.recipe, []
-        for name, parameter in self.network.named_parameters():
-            rate = recipe.encoder_rate if name.startswith("encoder.") else 1
-            decay = recipe.weight_decay if parameter.ndim > 1 else 0
-            groups.append((rate, decay, parameter))
-        optimizer = Muon(
-            [
-                {
-                    "params": [p for *kind, p in groups if kind == [rate, decay]],
-                    "lr": recipe.learning_rate * rate,
-                    "weight_decay": decay,
-                }
-                for rate, decay in sorted({group[:2] for group in groups})
-            ],
-            nesterov=True,
-        )
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / 100, 1, (1 - step / recipe.steps) / 0.7)
-        )
-        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+CHECKPOINT_STEPS = 100
+MIXED = {Precision.FP32: "32-true", Precision.FP16: "16-mixed", Precision.BF16: "bf16-mixed"}
 
 
 def train(
-    recipe: Recipe, data: Path, out: Path, *, start: Bundle | None = None, workers: int = 0
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    *,
+    start: Bundle | None = None,
+    workers: int = 0,
+    devices: int = 1,
 ) -> Path:
-    """Write `out/model.fvm`. A run that was killed goes on from its last checkpoint in `out`."""
+    """Write `out/model.fvm`. A run that was killed goes on from its last checkpoint in `out`.
+
+    Each of the `devices`, which are GPUs or else processes, takes its share of every batch.
+    """
+    check(recipe, start, devices)
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     lightning.seed_everything(recipe.seed, verbose=False)
-    if start and start.architecture != recipe.architecture:
-        raise InputError(f"the recipe's architecture must be the start's: {start.architecture}")
-    if recipe.keep_start and not start:
-        raise InputError("this recipe has keep_start, so it needs a model to --start from")
-    crops = Crops(recipe, data)
-    checkpoint = out / "checkpoint.ckpt"
-    if start:
-        network = load_network(start)
-    else:
-        network = UNet(recipe.architecture, Preprocessing(), pretrained=not checkpoint.exists())
+    if sys.platform == "linux":  # the processes of one machine need talk only to each other
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    crops, checkpoint = Crops(recipe, data), out / "checkpoint.ckpt"
+    network = _network(recipe, start, fresh=not checkpoint.exists())
     saver = ModelCheckpoint(
         out, checkpoint.stem, every_n_train_steps=CHECKPOINT_STEPS, enable_version_counter=False
     )
+    place = Processor.CUDA if torch.cuda.is_available() else Processor.CPU
+    precision = MIXED[usual_precision(place)] if recipe.precision == "auto" else recipe.precision
     trainer = lightning.Trainer(
         max_steps=recipe.steps,
-        devices=1,
-        precision=recipe.precision,  # type: ignore[arg-type]
-        logger=CSVLogger(out, "log"),
-        log_every_n_steps=min(50, recipe.steps),
-        callbacks=[saver],
+        accelerator=place.value,
+        devices=devices,
+        strategy="ddp_spawn_find_unused_parameters_true" if devices > 1 else "auto",
+        use_distributed_sampler=False,
+        precision=precision,  # type: ignore[arg-type]
+        logger=CSVLogger(out, "log", flush_logs_every_n_steps=CHECKPOINT_STEPS),
+        log_every_n_steps=min(10, recipe.steps),
+        callbacks=[saver, _Progress()],
         enable_model_summary=False,
     )
-    trainer.fit(
-        Lesson(recipe, network, crops, workers),
-        ckpt_path=checkpoint if checkpoint.exists() else None,
-        weights_only=True,
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")  # advice on its own settings
+        trainer.fit(
+            Lesson(recipe, network, crops, workers),
+            ckpt_path=checkpoint if checkpoint.exists() else None,
+            weights_only=True,
+        )
     bundle = make_bundle(network, recipe.architecture, recipe.thresholds)
-    if start:
+    if start and recipe.keep_start:
         for name, values in bundle.parameters.items():
             values += recipe.keep_start * (start.parameters[name] - values)
     path = out / "model.fvm"
     write_bundle(bundle, path)
+    plot_losses(out / "log", out / "loss.png")
     return path
+
+
+def check(recipe: Recipe, start: Bundle | None, devices: int) -> None:
+    if start and start.architecture != recipe.architecture:
+        raise InputError(f"the recipe's architecture must be the start's: {start.architecture}")
+    if start and not start.parameters:
+        raise InputError("an ONNX export cannot be trained further; start from its .pt file")
+    if recipe.keep_start and (not start or start.network):
+        raise InputError("this recipe has keep_start, so it needs a bundle to --start from")
+    if recipe.teacher and read_bundle(recipe.teacher).architecture.family != Family.UNET:
+        raise InputError(f"{recipe.teacher} predicts no maps, so it cannot be a teacher")
+    if recipe.batch % devices:
+        raise InputError(f"a batch of {recipe.batch} cannot be shared by {devices} devices")
+    if 0 < torch.cuda.device_count() < devices:
+        raise InputError(f"there are {torch.cuda.device_count()} GPUs, not {devices}")
+
+
+def _network(recipe: Recipe, start: Bundle | None, *, fresh: bool) -> nn.Module:
+    if start and not start.network:
+        return load_network(start)
+    pretrained = fresh and bool(recipe.architecture.encoder)
+    if pretrained:
+        message = "The weights of %s come from Hugging Face, unless they are cached."
+        logging.getLogger(__name__).warning(message, recipe.architecture.encoder)
+    network = build_network(recipe.architecture, Preprocessing(), pretrained=pretrained)
+    if start:  # a YOLO checkpoint, whose heads may be for other classes
+        network.get_submodule("model").load(start.network.model, verbose=False)  # type: ignore[operator]
+    return network
+
+
+class _Progress(TQDMProgressBar):
+    """Steps of the whole run, on standard error."""
+
+    def init_train_tqdm(self) -> Tqdm:
+        return Tqdm(file=sys.stderr, mininterval=1 if sys.stderr.isatty() else 30, unit="step")
+
+    def on_train_epoch_start(self, trainer: lightning.Trainer, *_: object) -> None:
+        bar = self.train_progress_bar
+        bar.total, bar.initial, bar.n = trainer.max_steps, trainer.global_step, trainer.global_step
+        bar.disable = self.is_disabled
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, *_: object) -> None:  # type: ignore[override]
+        bar = self.train_progress_bar
+        bar.set_postfix(loss=trainer.progress_bar_metrics.get("loss"), refresh=False)
+        bar.update(trainer.global_step - bar.n)

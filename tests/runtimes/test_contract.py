@@ -11,6 +11,7 @@ from fragvision.pipeline import Pipeline
 from fragvision.runtimes.bundle import read_bundle
 from fragvision.runtimes.choice import OFFERED, open_runtime
 from fragvision.runtimes.network import load_network
+from fragvision.segment.unet import UNetSegmenter
 from fragvision.shipped import MODELS
 from fragvision.training.agreement import drift
 
@@ -61,7 +62,7 @@ def test_maps_match_the_plain_network_and_belong_to_the_caller(runtime, calibrat
 
 def test_fragments_match_the_reference_and_say_what_ran(runtime, calibrated, pile):
     frames = [pile[:701, :803], pile[-701:, -803:], pile[:701, -803:]]
-    pipelines = Analyzer("fast", device="cpu"), Pipeline("fast", calibrated, runtime)
+    pipelines = Analyzer("fast", device="cpu"), Pipeline(UNetSegmenter("fast", calibrated, runtime))
     before, after = (list(p.analyze_many(frames, mm_per_px=1, batch=2)) for p in pipelines)
     moved = drift(zip(before, after, strict=True))
     assert abs(moved.p80_change_pct) < ALLOWED[runtime.precision][1]

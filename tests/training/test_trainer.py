@@ -1,5 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,10 +13,12 @@ from fragvision.runtimes.onnx_runtime import OnnxRuntime
 from fragvision.shipped import MODELS, model_path
 from fragvision.training import trainer
 from fragvision.training.agreement import matched_areas
-from fragvision.training.crops import Crops, paste
+from fragvision.training.collage import lay_boulder, paste
+from fragvision.training.crops import Crops
 from fragvision.training.labelled import NOT_ROCK, UNJUDGED, Labelled, is_fragment, write_labelled
+from fragvision.training.losses import boxes_of, map_loss
 from fragvision.training.recipe import read_recipe
-from fragvision.training.targets import target_maps
+from fragvision.training.targets import target_instances, target_maps
 
 RECIPE = """
 steps = {steps}
@@ -127,7 +130,7 @@ def test_unjudged_pixels_teach_nothing():
     labels = np.ones((32, 32), np.uint16)
     labels[:, 16:] = UNJUDGED
     logits = torch.zeros((1, COUNT, 16, 16), requires_grad=True)
-    trainer.map_loss(logits, torch.tensor(target_maps(labels))[None]).backward()
+    map_loss(logits, torch.tensor(target_maps(labels))[None]).backward()
     assert not logits.grad[..., 8:].any()
     assert logits.grad[:, FRAGMENT, :, :8].all()
 
@@ -153,6 +156,45 @@ def test_each_shipped_recipe_describes_its_model(model):
 
 def test_twins_overlap_by_more_than_half():
     area, matched = matched_areas(
-        np.array([1, 1, 1, 0, 3, 3, 0, 0]), np.array([2, 2, 0, 0, 1, 1, 1, 1])
+        np.array([[1, 1, 1, 0, 3, 3, 0, 0]]), np.array([[2, 2, 0, 0, 1, 1, 1, 1]])
     )
     assert (area.tolist(), matched.tolist()) == ([3, 2, 4, 2], [True, False, False, True])
+
+
+def test_two_processes_share_each_batch_and_learn_together(discs, tmp_path):
+    plan = recipe(tmp_path, 150)
+    bundle = read_bundle(trainer.train(plan, tmp_path, tmp_path / "run", devices=2))
+    found = OnnxRuntime(bundle)(discs.rgb[None])[0, FRAGMENT]
+    assert ((found > 0.5) == (discs.labels[::2, ::2] > 0)).mean() > 0.9
+
+    def crops(rank):
+        lesson = trainer.Lesson(plan, torch.nn.Identity(), Crops(plan, tmp_path), 0)
+        lesson._trainer = SimpleNamespace(world_size=2, global_rank=rank, global_step=148)
+        return list(lesson.train_dataloader().batch_sampler)
+
+    assert [crops(0), crops(1)] == [[[592, 594], [596, 598]], [[593, 595], [597, 599]]]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_laid_boulder_brings_its_label(discs, seed):
+    y, x = np.indices(discs.labels.shape)
+    own = np.hypot(y - 90, x - 99) < 50
+    quarry = Labelled(
+        np.dstack([own * np.uint8(200)] * 2 + [0 * own.view("u1")]), own * np.uint16(5)
+    )
+    belt = Labelled(np.full_like(discs.rgb, 90), np.full_like(discs.labels, NOT_ROCK))
+    laid = lay_boulder(np.random.default_rng(seed), quarry, belt)
+    yellow = laid.rgb[..., 2] < laid.rgb[..., 0] / 2
+    assert (
+        (yellow & is_fragment(laid.labels)).sum()
+        > 0.9 * (yellow | is_fragment(laid.labels)).sum()
+        > 0
+    )
+
+
+def test_a_mirrored_fragment_is_two_objects_each_with_its_box():
+    labels = np.zeros((40, 40), np.uint16)
+    labels[5:15, 2:12] = labels[5:15, 25:40] = 7
+    labels[30:, 30:], labels[20:22, :2] = UNJUDGED, 9
+    boxes = boxes_of(torch.tensor(target_instances(labels)))
+    assert boxes.tolist() == [[2, 5, 12, 15], [25, 5, 40, 15]]
