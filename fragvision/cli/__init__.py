@@ -47,6 +47,7 @@ def _options(
 
 def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # a damaged file gets our one line
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="fragvision")
     except InputError as error:

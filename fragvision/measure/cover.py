@@ -7,10 +7,11 @@ import numpy as np
 
 from fragvision.frames.quality import WHITE
 from fragvision.measure.fragments import Fragments
-from fragvision.segment.grid import BACKDROP, FRAGMENT, GRID_PX, IGNORED, OPEN
+from fragvision.segment.grid import BACKDROP, FRAGMENT, GAP, GRID_PX, IGNORED, OPEN
 from fragvision.settings import Scene
 
 SHADOW = 0.62  # of the brightness of the fragments around it
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 BARREN = 0.06  # the share of fragments below which a place may be ground
 GROUND_SIDE = 0.8  # ground runs along this much of one side of the frame,
 GROUND_SIZES = 16  # or is larger than a square of this many typical fragments a side
@@ -38,6 +39,7 @@ def read_cover(seen: np.ndarray, light: np.ndarray, fragments: Fragments, scene:
     own = cv2.boxFilter(light * open_, cv2.CV_32F, (3, 3), normalize=False)
     count = cv2.boxFilter(open_.view(np.uint8), cv2.CV_32F, (3, 3), normalize=False)
     fines = open_ & (own > SHADOW * standard * count) & (light < WHITE)
+    fines |= (seen == GAP) & (cv2.dilate(fines.view(np.uint8), CROSS) > 0)  # up to the outlines
     if scene is Scene.PILE:
         barren = (around < BARREN) & ~rock
         fines = _off_the_ground(fines, barren, seen, reach) if barren.any() else fines

@@ -31,7 +31,7 @@ class Architecture:
     decoder_blocks: int = 1
 
     def __post_init__(self) -> None:
-        choose(Family, self.family)
+        object.__setattr__(self, "family", choose(Family, self.family).value)
         if not re.fullmatch(r"[\w.-]*", self.design + self.encoder):  # never a path or an address
             raise ValueError(f"{self.design!r} and {self.encoder!r} must be plain names")
         for name in ("widths", "blocks", "decoder"):

@@ -14,23 +14,26 @@ from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.pooling import View
 
 LIMITS_PX = 5, 12  # smaller fragments are not reliably outlined; the least is for fine gravel
+SPECK_PX, SPECKS_COVER = 20, 0.002  # a view with only a few such scraps has no rock
 BLUR = 0.12  # a sieve size lies within about this share of what its outline suggests
+USUAL_SPREAD, LEAST_SPREAD = 0.6, 0.45  # of log(width), by area
 RELATIVE = -1.5, 0.7  # the range of log(width / typical width) that the simulated beds span
 
 
 class Correction(NamedTuple):
-    """The logarithm of sieve size over width is `base` plus each of the next four times its cue."""
+    """The logarithm of sieve size over width is `base` plus each next term times its cue."""
 
     base: float
     long: float  # log of elongation: a long outline is often a rock on edge, or half of one
     hidden: float  # 1 - solidity
     cut: float
     relative: float  # log(width / typical width): a small outline is more often a glimpse
+    graded: float  # adds to `relative`, by log(spread / usual): a wide spread is mostly real
     mass: float  # a fragment counts by its area times (width / typical width) to this power
 
 
-HEAP = Correction(-0.1, 0.33, 0.33, 0.075, -0.25, 0.0)
-LAYER = Correction(-0.14, 0.16, 0.0, 0.05, -0.07, 0.72)
+HEAP = Correction(-0.0605, 0.2257, 0.1347, 0.1762, -0.266, 0.231, 0.0)
+LAYER = Correction(-0.1245, 0.0876, -0.1147, 0.2336, -0.039, 0.0, 0.8365)
 BELT_SHARES = 0.0, 0.3  # a bed is a heap up to the first, and one loose layer from the second
 
 
@@ -52,6 +55,9 @@ def view_of(
     else:
         fines_mm2 = np.count_nonzero(cover.fines) * mm_per_px**2
     view = View(len(fragments), reach_mm=side_px * mm_per_px, blur=BLUR)
+    covered = fragments.area_px.sum() / (cover.seen.size * GRID_PX**2)
+    if covered < SPECKS_COVER and fragments.feret_min_mm.max() < SPECK_PX * mm_per_px:
+        return replace(view, limit_mm=10 * SPECK_PX * mm_per_px)  # so that none is resolved
     if not count_fines:
         return view
     least_mm, most_mm = (limit * mm_per_px for limit in LIMITS_PX)
@@ -79,9 +85,11 @@ def corrected(
         return SizeCurve(width, area, (view,))
     own = Correction(*(a + share * (b - a) for a, b in zip(heap, layer, strict=True)))
     relative = np.log(width / fragments.typical(width))
+    spread = math.sqrt(area @ np.maximum(relative, -2) ** 2 / area.sum())
+    slope = min(own.relative + own.graded * math.log(max(spread, LEAST_SPREAD) / USUAL_SPREAD), 0)
     growth = own.base + own.long * np.log(np.minimum(fragments.elongation, 4))
     growth += own.hidden * np.minimum(1 - fragments.solidity, 0.4)
-    growth += own.cut * fragments.cut + own.relative * np.clip(relative, *RELATIVE)
+    growth += own.cut * fragments.cut + slope * np.clip(relative, *RELATIVE)
     size_mm = width_factor * width * np.exp(growth)
 
     weight = area * np.exp(own.mass * relative)

@@ -49,7 +49,7 @@ def sieve_series(text: str) -> list[Sieve]:
 def _row_sieve(row: Row) -> Sieve:
     column = "size_mm" if "size_mm" in row.cells else "size_in"
     text = row.cells.get(column, "")
-    if re.fullmatch(r"[\d.,\s']+", text):
+    if re.fullmatch(r"[\d.,\s']+([eE][-+]?\d+)?", text):
         text = np.format_float_positional(row.number(column) or 0, trim="-")
     with naming(row.place):
         return sieve(text.replace(",", "."), column[-2:])

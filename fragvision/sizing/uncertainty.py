@@ -9,8 +9,8 @@ import numpy as np
 from fragvision.sizing.pooling import Ladder
 from fragvision.sizing.site import Calibration
 
-PHOTO_ERROR = 0.05  # of one photo's outlines and scale, which averages out over photos
-METHOD_ERROR = {20: 0.10, 50: 0.06, 80: 0.06}  # of the correction, which does not
+PHOTO_ERROR = 0.04  # of one photo's outlines and scale, which averages out over photos
+METHOD_ERROR = {20: 0.07, 50: 0.05, 80: 0.05}  # of the correction, which does not
 FINES_ERROR = 0.3  # of a photo's area of fines
 TAIL_ERROR = 0.4  # for each factor of e below the resolution limit
 PRIOR_DEGREES = 4  # the scatter within photos is worth this many photos in judging that between

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -14,6 +15,7 @@ from fragvision.errors import InputError
 
 LIMIT_MB = 50
 SEPARATORS = ",;\t|"
+UNITS = {"", "mm", "cm", "m", "in", "inch", "inches", "ft", "px", "mmpx", "deg", "pct"}
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -66,7 +68,7 @@ def read_table(
     names = {_key(other): name for name, others in columns.items() for other in (name, *others)}
     readings = []
     for separator in SEPARATORS:
-        source = io.StringIO(str(text), newline="")
+        source = io.StringIO(str(text).replace("\N{NO-BREAK SPACE}", " "), newline="")
         reader = csv.reader(source, delimiter=separator, skipinitialspace=separator != "\t")
         try:
             lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
@@ -80,7 +82,22 @@ def read_table(
         wanted = ", and ".join(" or ".join(group) for group in needs)
         raise InputError(f"{path}: no row of headings with {wanted}")
     (_, header), *body = max(readings, key=lambda reading: reading[0])[1]
+    if body and all(_key(cell) in UNITS for cell in body[0][1]):
+        header = [
+            _with_unit(path, *pair, names)
+            for pair in zip_longest(header, body.pop(0)[1], fillvalue="")
+        ]
     return _table(path, header, [names.get(_key(cell), "") for cell in header], body)
+
+
+def _with_unit(path: Path, heading: str, unit: str, names: Mapping[str, str]) -> str:
+    """A heading and the cell under it, in a row of units."""
+    if _key(heading + unit) in names:
+        return f"{heading} {unit}".strip()
+    column = names.get(_key(heading))
+    if column and _key(unit) and _key(unit) not in column.split("_"):
+        raise InputError(f"{path}: {heading} is given in {unit}, but is read as {column}")
+    return heading
 
 
 def _table(
@@ -96,6 +113,8 @@ def _table(
     rows = []
     for line, cells in body:
         if not any(cells) or cells == header or (cells[0][:1] == "#" and not any(cells[1:])):
+            continue
+        if _key(cells[0]) in ("total", "totals", "sum"):
             continue
         named = {name: cell for name, cell in zip(found, cells, strict=False) if name and cell}
         row = Row(f"{path}, line {line}", named, commas)

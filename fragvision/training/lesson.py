@@ -1,7 +1,6 @@
 """What Lightning is given: the crops, the loss and the optimiser of one recipe."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import lightning
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from fragvision.errors import InputError
-from fragvision.runtimes.bundle import Thresholds, read_bundle
+from fragvision.runtimes.bundle import read_bundle
 from fragvision.runtimes.network import folded_network
 from fragvision.settings import Family, Precision
 from fragvision.training.crops import Crops
@@ -40,15 +39,11 @@ class Lesson(lightning.LightningModule):
         return DataLoader(self.crops, batch // devices, sampler=own, num_workers=self.workers)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["plan"] = self._plan()
+        checkpoint["plan"] = repr(self.recipe)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if checkpoint["plan"] != self._plan():
+        if not self.recipe.continues(checkpoint["plan"]):
             raise InputError("this folder holds a run of another recipe; use another --out")
-
-    def _plan(self) -> str:
-        """Thresholds play no part in training, so a finished run can be bundled with new ones."""
-        return repr(replace(self.recipe, thresholds=Thresholds()))
 
     def training_step(self, batch: list[Tensor]) -> Tensor:
         frames, targets = batch

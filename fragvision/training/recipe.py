@@ -1,8 +1,10 @@
 """A training run, written down as a TOML file. docs/training.md lists the keys."""
 
+import ast
+import json
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +53,38 @@ class Recipe:
         if any(s.paste for s in self.sources) and not any(s.backdrop for s in self.sources):
             raise ValueError("a source has paste, so at least one needs backdrop")
 
+    def continues(self, earlier: str) -> bool:
+        """Whether a run that recorded this repr was of the same recipe.
+
+        Keys that are newer than the record have their defaults. Thresholds play no part in
+        training, and a run may move to hardware of another precision.
+        """
+        other = _recipe(_values(ast.parse(earlier, mode="eval").body) | {"thresholds": {}})
+        other = replace(other, thresholds=self.thresholds, precision=self.precision)
+        return json.dumps(asdict(other)) == json.dumps(asdict(self))
+
     def changed(self, **changes: Any) -> "Recipe":
         """With each of these that is not None."""
         try:
             return replace(self, **{k: v for k, v in changes.items() if v is not None})
         except ValueError as error:
             raise InputError(str(error)) from error
+
+
+def _recipe(table: dict[str, Any]) -> Recipe:
+    return Recipe(
+        architecture=Architecture(**table.pop("architecture")),
+        thresholds=Thresholds(**table.pop("thresholds", {})),
+        sources=[Source(**source) for source in table.pop("sources")],
+        **table,
+    )
+
+
+def _values(node: Any) -> Any:
+    """The fields of a dataclass from the syntax of its repr, with nothing evaluated."""
+    if isinstance(node, ast.Call):
+        return {keyword.arg: _values(keyword.value) for keyword in node.keywords}
+    return list(map(_values, node.elts)) if isinstance(node, ast.List) else ast.literal_eval(node)
 
 
 def _table(path: Path) -> dict[str, Any]:
@@ -67,13 +95,7 @@ def _table(path: Path) -> dict[str, Any]:
 
 def read_recipe(path: Path) -> Recipe:
     try:
-        table = _table(path)
-        return Recipe(
-            architecture=Architecture(**table.pop("architecture")),
-            thresholds=Thresholds(**table.pop("thresholds", {})),
-            sources=[Source(**source) for source in table.pop("sources")],
-            **table,
-        )
+        return _recipe(_table(path))
     except KeyError as error:
         raise InputError(f"{path}: the recipe has no {error} table") from error
     except (OSError, RecursionError, TypeError, ValueError) as error:

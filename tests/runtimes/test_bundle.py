@@ -36,3 +36,13 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
         archive.writestr("manifest.json", json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="upgrade"):
         read_bundle(tmp_path / "a.fvm")
+
+
+def test_a_manifest_of_the_first_release_opens(tmp_path):
+    with zipfile.ZipFile(model_path("fast")) as new, zipfile.ZipFile(tmp_path / "old", "w") as old:
+        manifest = json.loads(new.read("manifest.json"))
+        del manifest["architecture"]["design"], manifest["thresholds"]["mirror_px"]
+        old.writestr("manifest.json", json.dumps(manifest))
+        for name in ("graph.onnx", "parameters.npz"):
+            old.writestr(name, new.read(name))
+    assert read_bundle(tmp_path / "old").sha256 == read_bundle("fast").sha256

@@ -16,6 +16,7 @@ def read(tmp_path, contents):
         "name,size_mm\nMühle,31.5\nb,1000\n".encode(),
         "Site: north\r\n\r\nNAME;Size (mm)\r\nMühle;31,5\r\n;\r\nb;1 000\r\n".encode("cp1252"),
         "Sieve\tnote\tName\n31.5\t\tMühle\n1,000.0\tx\t b \n".encode("utf-16"),
+        "name,sieve\n,(mm)\nMühle\xa0,31.5\nb,1000\nTotal,1031.5".encode(),
         'sep=,\rname, sieve\rMühle, "31,5"\rname, sieve\rb,1e3'.encode("utf-8-sig"),
     ],
 )
@@ -33,6 +34,7 @@ def test_tables_as_people_save_them(tmp_path, contents):
         (b"name,sieve\na,inf", "not a number"),
         (b"name,sieve,size_mm\na,1,2", "more than one column"),
         (b"name,weight\na,1", "headings with name, and size_mm"),
+        (b"name,sieve\n,in\na,2", "sieve is given in in, but is read as size_mm"),
         (b"name,sieve\n", "no rows"),
         (b"PK\x03\x04\x14\x00\x00\x00\x08", "save it as CSV"),
     ],

@@ -198,3 +198,14 @@ def test_a_mirrored_fragment_is_two_objects_each_with_its_box():
     labels[30:, 30:], labels[20:22, :2] = UNJUDGED, 9
     boxes = boxes_of(torch.tensor(target_instances(labels)))
     assert boxes.tolist() == [[2, 5, 12, 15], [25, 5, 40, 15]]
+
+
+def test_a_run_of_the_first_release_is_recognised(tmp_path):
+    recorded = (
+        "Recipe(architecture=Architecture(encoder='', widths=[8, 8, 8, 8], blocks=[0, 0, 0, 0], "
+        "decoder=[8, 8, 8, 8], decoder_blocks=1), thresholds=Thresholds(fragment=0.5), "
+        "sources=[Source(folder='discs', share=1.0, zoom=[0.4, 1.2], paste=0.3, backdrop=1, "
+        "harsh=0.3)], steps=9, batch=4, crop_px=64, learning_rate=0.03, encoder_rate=0.2, "
+        "weight_decay=0.05, keep_start=0.0, teacher='', precision='bf16-mixed', seed=0)"
+    )
+    assert [recipe(tmp_path, steps).continues(recorded) for steps in (9, 10)] == [True, False]
