@@ -1,5 +1,7 @@
 """torchvision's Mask R-CNN on a timm backbone, with heads sized for one class of small objects."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -15,6 +17,13 @@ from fragvision.runtimes.bundle import Architecture, Preprocessing
 LEVELS = ["0", "1", "2", "3"]
 MOST_DETECTIONS = 1500
 PROPOSALS = 4000
+
+
+def _in_fp32(head: nn.Module, given: object, outputs: Any) -> Any:
+    """Boxes take the type of these, and BF16 cannot count past 256: neither pixels nor objects."""
+    if isinstance(outputs, Tensor):
+        return outputs.float()
+    return [_in_fp32(head, given, part) for part in outputs]
 
 
 class Backbone(nn.Module):
@@ -58,6 +67,8 @@ class MaskRcnn(nn.Module):
             mask_head=MaskRCNNHeads(width, [width] * 3, 1),
             mask_predictor=MaskRCNNPredictor(width, width, 2),
         )
+        for head in (self.model.rpn.head, self.model.roi_heads.box_predictor):
+            head.register_forward_hook(_in_fp32)
 
     def forward(
         self, frames: Tensor, targets: list[dict[str, Tensor]] | None = None

@@ -17,7 +17,8 @@ HUES = 12
 STANDS_OUT = 0.06, 0.11, 0.2, 0.35  # distances in chromaticity from the rock's colour
 LEAST_SATURATION = 0.42
 LEAST_RADIUS_PX = 9
-LEAST_RIM = 0.4
+USUAL_RIM, LEAST_RIM = 0.4, 0.3
+VIVID = 0.35, 0.5  # no rock stands out this far, so from here less of a rim will do
 MOST_BALLS = 4
 # From RGB over its sum to a plane in which grey is 0, and pure red is 0.82 away.
 TO_PLANE = np.array([[2, -1, -1], [0, 3**0.5, -(3**0.5)]], np.float32) / 6**0.5
@@ -138,7 +139,7 @@ def _examine(rgb: np.ndarray, box: np.ndarray, rock: complex, tint: complex) -> 
     doubt += np.interp(abs(tint), [0.1, 0.18], [0.15, 0]) + np.interp(
         circle.radius, [9, 20], [0.1, 0]
     )
-    if circle.rim < LEAST_RIM + min(doubt, 0.4) * np.interp(abs(tint), [0.35, 0.5], [1, 0]):
+    if circle.rim < np.interp(abs(tint), VIVID, [USUAL_RIM + min(doubt, 0.4), LEAST_RIM]):
         return None
     x, y = (circle.centre + 0.5) * shrink - 0.5 + [left, top]
     ball = Ball(float(x), float(y), circle.radius * shrink, circle.stretch)

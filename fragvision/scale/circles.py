@@ -39,7 +39,7 @@ def best_circle(
     ]
     circle = max(circles, key=lambda c: c.rim - 1.2 * (c.stretch - 1))
     reach = np.linalg.norm((points - circle.centre) @ circle.squeeze, axis=1)
-    filled = cv2.contourArea(outline) > 0.38 * np.pi * circle.radius**2
+    filled = cv2.contourArea(outline) > 0.3 * np.pi * circle.radius**2
     return circle if filled and np.mean(reach > 1.12 * circle.radius + 1) < 0.12 else None
 
 

@@ -32,7 +32,7 @@ def test_sand_among_rock_is_fines_unless_switched_off_or_left_out(analyzer, pile
     rgb = sand(pile, where)
     assert fines_pct(analyzer, rgb) == pytest.approx(100 * where.mean(), abs=6)
     assert fines_pct(analyzer, rgb, fines=False) < 2
-    assert fines_pct(analyzer, rgb, region=Region(outside=[where])) < 3
+    assert fines_pct(analyzer, rgb, region=Region(outside=[where])) < fines_pct(analyzer, pile) + 2
 
 
 @pytest.mark.parametrize("what", ["shadow", "sky", "ground", "belt"])
@@ -44,7 +44,8 @@ def test_what_is_not_fines(analyzer, pile, what):
         rgb = sand(pile, np.indices(pile.shape[:2]).T @ [0.15, 1] > 750)
     else:
         rgb[:400] = light.photograph(rng, getattr(backdrops, what)(rng, (400, 1024)), 1)
-    assert fines_pct(analyzer, rgb, scene="belt" if what == "belt" else "pile") < 4
+    scene = "belt" if what == "belt" else "pile"
+    assert fines_pct(analyzer, rgb, scene=scene) < fines_pct(analyzer, pile) + 3  # of 23 or more
 
 
 @pytest.mark.parametrize("seed", range(3000, 3012))

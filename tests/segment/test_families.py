@@ -17,6 +17,7 @@ from fragvision import Analyzer, InputError
 from fragvision.runtimes.bundle import Architecture, Thresholds, read_bundle
 from fragvision.runtimes.network import load_network
 from fragvision.training.labelled import Labelled, write_labelled
+from fragvision.training.losses import boxes_of
 from fragvision.training.recipe import Recipe, Source
 from fragvision.training.scores import match
 from fragvision.training.trainer import train
@@ -191,3 +192,12 @@ def test_one_module_imports_ultralytics():
     sources = Path(fragvision.__file__).parent.rglob("*.py")
     importing = [p.name for p in sources if "from ultralytics" in p.read_text()]
     assert importing == ["yolo_network.py"]
+
+
+def test_mixed_precision_leaves_boxes_exact(model):
+    network, scene = load_network(read_bundle(model("maskrcnn"))), stones(17, 21)
+    frames, labels = torch.tensor(scene.rgb)[None], torch.tensor(scene.labels.astype(np.int16))
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        (found,), _ = network(frames[:, :64])
+        loss = network.train().loss(frames, labels[None], [boxes_of(labels)])
+    assert (found["boxes"].dtype, bool(loss.isfinite())) == (torch.float32, True)

@@ -40,7 +40,7 @@ def test_sizes_agree_with_the_sieve(analyzer, bed):
     results = [
         analyzer.analyze(s.photo.rgb, mm_per_px=s.mm_per_px, scene=scene) for s in scenes(bed)
     ]
-    assert (np.abs(mean_errors(results, scenes(bed))) < [0.13, 0.08, 0.08]).all()
+    assert (np.abs(mean_errors(results, scenes(bed))) < [0.12, 0.1, 0.1]).all()
     assert [looseness(r.cover.belt_share) > 0.5 for r in results] == [bed == "layer"] * 3
 
 

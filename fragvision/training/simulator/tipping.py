@@ -12,7 +12,6 @@ from scipy.spatial.transform import Rotation
 from fragvision.training.simulator.rocks import Shape, draw_sizes, random_shape
 
 SHAPES = 24
-MOST_ROCKS = 2000  # the bin shrinks until they are no more
 STEP = 0.03  # with a gravity of 1
 FASTEST = 2.0  # a faster rock would pass through a small one between two steps
 
@@ -33,23 +32,32 @@ class Bed:
         return np.asarray(volumes * self.sizes**3)
 
 
-def tip(rng: np.random.Generator, *, depth: float, side: float, lane: float = 1.0) -> Bed:
+def tip(
+    rng: np.random.Generator,
+    *,
+    depth: float,
+    side: float,
+    lane: float = 1.0,
+    uniformities: tuple[float, float] = (1.2, 3.2),
+    smallest: tuple[float, float] = (0.16, 0.36),
+    most_rocks: int = 2000,
+) -> Bed:
     """A bed of random shapes and grading.
 
     `depth` is its mean thickness without the voids. The rocks fall on the middle `lane` of the
-    bin's width, and may roll out of it.
+    bin's width, and may roll out of it. The bin shrinks until there are at most `most_rocks`.
     """
     roundness = rng.uniform(0, 1) ** 2
     shapes = [random_shape(rng, roundness=roundness) for _ in range(SHAPES)]
     sizes = draw_sizes(
         rng,
         median=1,
-        uniformity=rng.uniform(1.2, 3.2),
-        smallest=rng.uniform(0.16, 0.36),
+        uniformity=rng.uniform(*uniformities),
+        smallest=rng.uniform(*smallest),
         cubes=depth * lane * side**2 / float(np.mean([shape.volume for shape in shapes])),
     )
-    side *= min(MOST_ROCKS / len(sizes), 1) ** 0.5
-    sizes = sizes[:MOST_ROCKS]
+    side *= min(most_rocks / len(sizes), 1) ** 0.5
+    sizes = sizes[:most_rocks]
     turns = Rotation.random(len(sizes), rng).as_matrix()
     corners = [shapes[i % SHAPES].corners * size for i, size in enumerate(sizes)]
     places = _hang(rng, [c @ turn.T for c, turn in zip(corners, turns, strict=True)], side, lane)
