@@ -15,7 +15,7 @@ from fragvision.training.simulator.tipping import Bed, tip
 from fragvision.training.simulator.truth import write_scene
 
 BEDS = 80  # of piles, and as many of belts
-DEEP_BEDS = 26  # more piles: deep and widely graded, as blasted rock is
+DEEP_BEDS = 20  # more piles: deep and widely graded, as blasted rock is
 
 
 def views(rng: np.random.Generator, seed: int) -> dict[str, tuple[Bed, dict[str, float]]]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from fragvision import Analyzer, InputError, SizeCurve, read_photo
+from fragvision.frames.quality import frame_flags
 from fragvision.settings import Simulated
 from fragvision.training.agreement import matched_areas
 from fragvision.training.labelled import NOT_ROCK, is_fragment, list_labelled, read_labelled
@@ -138,3 +139,12 @@ def test_a_real_belt_is_not_read_as_rock(analyzer, real_data):
     ).labels
     assert (labels[:, :200] > 0).mean() + (labels[:, 800:] > 0).mean() < 0.005
     assert (labels[:, 330:680] > 0).mean() > 0.15
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_few_stones_are_enough_to_judge_blur(seed):
+    rng, rgb = np.random.default_rng(seed), np.full((600, 800, 3), 40, np.uint8)
+    for centre in rng.uniform(100, 500, (3, 2)):
+        corners = cv2.boxPoints((centre, (100, 60), 15 * seed)).astype(np.int32)
+        cv2.fillConvexPoly(rgb, corners, (170, 160, 150))
+    assert (frame_flags(rgb), frame_flags(cv2.GaussianBlur(rgb, (0, 0), 6))) == ((), ("blurred",))

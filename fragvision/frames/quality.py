@@ -5,7 +5,8 @@ from numba import njit
 
 from fragvision.settings import Flag
 
-POINTS = 48  # along each side
+POINTS = 2500, 50_000  # the second, if too few of the first fall near an edge
+LEAST_EDGES = 150
 DARKEST = 32  # the level that a fiftieth of a frame must reach
 WHITE = 250
 MOST_WHITE = 0.55  # of the frame, which may hold a white sky
@@ -45,21 +46,26 @@ def vital_signs(rgb: np.ndarray, ignored: np.ndarray | None) -> tuple[float, flo
     views = [array.view() for array in (rgb, ignored)]
     for view in views:
         view.flags.writeable = False
-    return _probe(*views, unit)  # type: ignore[no-any-return]
+    for points in POINTS:
+        brightest, white, sharpness, edges = _probe(*views, unit, points)
+        if edges >= LEAST_EDGES:
+            return brightest, white, sharpness
+    return brightest, white, np.nan
 
 
 @njit(
-    "UniTuple(f8, 3)(Array(u1, 3, 'A', readonly=True), Array(b1, 2, 'A', readonly=True), i8)",
+    "UniTuple(f8, 4)(Array(u1, 3, 'A', readonly=True), Array(b1, 2, 'A', readonly=True), i8, i8)",
     cache=True,
     nogil=True,
     error_model="numpy",
 )
-def _probe(rgb: np.ndarray, ignored: np.ndarray, unit: int) -> tuple[float, float, float]:
+def _probe(rgb: np.ndarray, ignored: np.ndarray, unit: int, points: int) -> tuple[float, ...]:
     margin = LAGS[-1] * unit
     height, width = rgb.shape[0] - 2 * margin, rgb.shape[1] - 2 * margin
     levels, squares, white = np.zeros(256), np.zeros((4, len(LAGS))), 0
-    for k in range(POINTS**2):
-        y, x = margin + k * height // POINTS**2, margin + int(k * 0.6180339887 % 1 * width)
+    fourths = np.zeros(4)
+    for k in range(points):
+        y, x = margin + k * height // points, margin + int(k * 0.6180339887 % 1 * width)
         if ignored[y, x]:
             continue
         red, green, blue = rgb[y, x, 0], np.int64(rgb[y, x, 1]), rgb[y, x, 2]
@@ -67,13 +73,15 @@ def _probe(rgb: np.ndarray, ignored: np.ndarray, unit: int) -> tuple[float, floa
         white += int(min(red, green) >= WHITE)
         for way, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
             for i, lag in enumerate(LAGS):
-                squares[way, i] += (rgb[y + dy * lag * unit, x + dx * lag * unit, 1] - green) ** 2
+                square = (rgb[y + dy * lag * unit, x + dx * lag * unit, 1] - green) ** 2
+                squares[way, i] += square
+            fourths[way] += square**2
     count, brightest, brighter, sharpness = levels.sum(), 255, 0.0, np.inf
     if count < 100:
-        return np.nan, np.nan, np.nan
+        return np.nan, np.nan, np.nan, 0.0
     while (brighter := brighter + levels[brightest]) < count / 50:
         brightest -= 1
     for near in squares:
         if near[3] > 1.1 * near[2] + count:  # else the detail is finer than any blur, or absent
             sharpness = min(sharpness, (near[1] - near[0]) / (near[3] - near[2]))
-    return float(brightest), white / count, sharpness
+    return float(brightest), white / count, sharpness, (squares[:, -1] ** 2 / (fourths + 1)).min()

@@ -13,7 +13,7 @@ from fragvision.segment.segmenter import Lap, Provenance, Segmenter
 from fragvision.settings import Precision
 
 SMOOTH, CREVICE, SHADE = 1.2, 7, 61  # in cells
-FAINTEST, DARK = 0.035, 0.7  # in the logarithm of brightness
+FAINTEST, DARK, BELT = 0.035, 0.7, 1.15  # in the logarithm of brightness
 OVER_USUAL, CREVICE_WEIGHT = 1.3, 0.9  # an edge is this many times as strong as its surroundings
 THRESHOLDS = Thresholds(merge_wall=0.5, merge_caution=0.05, confidence=0.5, smallest_px=30)
 
@@ -45,6 +45,8 @@ def _maps(rgb: np.ndarray) -> np.ndarray:
     edge = np.minimum(strength / (FAINTEST + OVER_USUAL * usual) / 2, 1)
 
     rock = light > np.log(cv2.blur(grey, (SHADE, SHADE)) + np.float32(12)) - DARK
+    lit = (cv2.dilate(light, disc) * strength**2).sum() / ((strength**2).sum() + 1e-9)
+    rock &= light > lit - BELT  # far darker than the bright side of most edges
     room = cv2.distanceTransform((rock & (edge < 0.5)).view(np.uint8), cv2.DIST_L2, 3)
     rock &= usual > FAINTEST / 10  # a blank has no fragments
     room = cv2.GaussianBlur(np.minimum(room, 500), (0, 0), 1)

@@ -32,8 +32,8 @@ class Correction(NamedTuple):
     mass: float  # a fragment counts by its area times (width / typical width) to this power
 
 
-HEAP = Correction(-0.0605, 0.2257, 0.1347, 0.1762, -0.266, 0.231, 0.0)
-LAYER = Correction(-0.1245, 0.0876, -0.1147, 0.2336, -0.039, 0.0, 0.8365)
+HEAP = Correction(-0.1104, 0.2797, 0.435, 0.1804, -0.2577, 0.2203, 0.0)
+LAYER = Correction(-0.1429, 0.1303, -0.1319, 0.2286, -0.0408, 0.0, 0.8378)
 BELT_SHARES = 0.0, 0.3  # a bed is a heap up to the first, and one loose layer from the second
 
 

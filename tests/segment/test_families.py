@@ -7,6 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -201,3 +202,14 @@ def test_mixed_precision_leaves_boxes_exact(model):
         (found,), _ = network(frames[:, :64])
         loss = network.train().loss(frames, labels[None], [boxes_of(labels)])
     assert (found["boxes"].dtype, bool(loss.isfinite())) == (torch.float32, True)
+
+
+@pytest.mark.parametrize("degrees", [0, 17, 45])
+def test_the_classical_family_outlines_a_plain_block_and_not_the_belt(degrees):
+    rgb, corners = (
+        np.full((400, 400, 3), 35, np.uint8),
+        cv2.boxPoints(((200, 200), (99, 39), degrees)),
+    )
+    cv2.fillConvexPoly(rgb, (16 * corners).astype(np.int32), (170, 160, 150), shift=4)
+    (width,) = Analyzer("classical").analyze(rgb, mm_per_px=1).fragments.feret_min_mm
+    assert width == pytest.approx(40, abs=2.5)  # its maps have 2 px cells
