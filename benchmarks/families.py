@@ -16,4 +16,6 @@ if __name__ == "__main__":
         analyzer = Analyzer(model)
         reports = [evaluate(analyzer, data) for data in sets]
         cells = [f"{r['f1']:.2f}, {r['area_f1']:.2f}, {r['p80_error_pct']:.0f}%" for r in reports]
-        print("|", " | ".join([model, *cells, f"{1000 * reports[0]['seconds_per_photo']:,.0f}"]), "|")
+        print(
+            "|", " | ".join([model, *cells, f"{1000 * reports[0]['seconds_per_photo']:,.0f}"]), "|"
+        )

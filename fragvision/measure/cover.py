@@ -52,7 +52,6 @@ def _off_the_ground(
     fines: np.ndarray, barren: np.ndarray, seen: np.ndarray, reach: int
 ) -> np.ndarray:
     """Fines lie among fragments, whereas ground stretches away from the pile."""
-    patches: np.ndarray
     count, patches, stats, _ = cv2.connectedComponentsWithStats(barren.view(np.uint8))
     ground = np.zeros(count, bool)
     for side in (patches[0], patches[-1], patches[:, 0], patches[:, -1]):
@@ -64,5 +63,5 @@ def _off_the_ground(
     ground[0] = False
     if not ground.any():
         return fines
-    on_ground = (ground[patches] & (seen == OPEN)).astype(np.float32)
+    on_ground = (ground.take(patches) & (seen == OPEN)).astype(np.float32)
     return np.asarray(fines & (cv2.blur(on_ground, (reach, reach)) < 1e-4))

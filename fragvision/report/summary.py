@@ -162,7 +162,9 @@ def _fits(curve: SizeCurve) -> Json:
         return {}
     passing = np.linspace(max(curve.passing(curve.limit_mm), 2), 98, 25)
     sizes = [curve.percentile(p) for p in passing]
-    fits = (fit_distribution(name, sizes, passing) for name in MODELS)
+    fits = (
+        fit_distribution(name, sizes, passing, largest_mm=3 * curve.top_size_mm) for name in MODELS
+    )
     return {fit.name: fit.parameters | {"rmse_pct": fit.rmse_pct} for fit in fits}
 
 

@@ -47,7 +47,10 @@ class Fit:
         return MODELS[self.name][0](np.asarray(size_mm, float), **self.parameters)
 
 
-def fit_distribution(name: str, size_mm: ArrayLike, passing_pct: ArrayLike) -> Fit:
+def fit_distribution(
+    name: str, size_mm: ArrayLike, passing_pct: ArrayLike, *, largest_mm: float = math.inf
+) -> Fit:
+    """Swebrec's xmax is held to `largest_mm`. Left free, a long upper tail takes it to infinity."""
     from scipy.optimize import least_squares
 
     if name not in MODELS:
@@ -60,7 +63,10 @@ def fit_distribution(name: str, size_mm: ArrayLike, passing_pct: ArrayLike) -> F
 
     def parameters(logs: np.ndarray) -> dict[str, float]:
         size, *shape = np.exp(np.clip(logs, -12, [12, 3, 5][: len(logs)]))
-        return {key: float(value) for key, value in named(size * median_mm, *shape).items()}
+        found = {key: float(value) for key, value in named(size * median_mm, *shape).items()}
+        if "xmax_mm" in found:
+            found["xmax_mm"] = min(found["xmax_mm"], max(largest_mm, 1.01 * found["x50_mm"]))
+        return found
 
     def misfit(logs: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):

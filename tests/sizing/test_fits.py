@@ -50,3 +50,10 @@ def test_swebrec_fits_real_sieve_curves(real_data, below_pct, rmse_pct):
         errors.append(np.sqrt(np.mean((fit.passing(sizes) - passing) ** 2)))
         assert fit.rmse_pct == pytest.approx(errors[-1])
     assert (len(errors), np.median(errors) <= rmse_pct) == (99, True)
+
+
+def test_a_long_upper_tail_gives_no_absurd_top_size():
+    sizes = np.geomspace(20, 300, 15)
+    fit = fit_distribution("swebrec", sizes, 100 / (1 + (70 / sizes) ** 3), largest_mm=900)
+    assert fit.parameters["xmax_mm"] == 900
+    assert (fit.parameters["x50_mm"], fit.rmse_pct < 2.5) == (pytest.approx(70, rel=0.05), True)
