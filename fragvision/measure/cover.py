@@ -63,5 +63,5 @@ def _off_the_ground(
     ground[0] = False
     if not ground.any():
         return fines
-    on_ground = (ground.take(patches) & (seen == OPEN)).astype(np.float32)
+    on_ground = (ground.take(np.asarray(patches)) & (seen == OPEN)).astype(np.float32)
     return np.asarray(fines & (cv2.blur(on_ground, (reach, reach)) < 1e-4))
