@@ -1,21 +1,25 @@
 """What Lightning is given: the crops, the loss and the optimiser of one recipe."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import lightning
 import torch
-from timm.optim.muon import Muon
+from timm.optim import muon
 from torch import Tensor
 from torch.utils.data import DataLoader
 
 from fragvision.errors import InputError
 from fragvision.runtimes.bundle import read_bundle
+from fragvision.runtimes.mixed import usual_precision
 from fragvision.runtimes.network import folded_network
-from fragvision.settings import Family, Precision
+from fragvision.settings import Family, Precision, Processor
 from fragvision.training.crops import Crops
 from fragvision.training.losses import boxes_of, map_loss
 from fragvision.training.recipe import Recipe
+
+ORTHOGONALISE = muon.zeropower_via_newtonschulz
 
 
 class Lesson(lightning.LightningModule):
@@ -56,13 +60,16 @@ class Lesson(lightning.LightningModule):
         return loss
 
     def configure_optimizers(self) -> Any:
+        if usual_precision(Processor(self.device.type)) is not Precision.BF16:
+            # Muon offers no choice but BF16, which is hundreds of times slower where emulated.
+            muon.zeropower_via_newtonschulz = partial(ORTHOGONALISE, dtype=torch.float32)
         recipe, groups = self.recipe, []
         warm_up = min(100, recipe.steps / 5)
         for name, parameter in self.network.named_parameters():
             rate = recipe.encoder_rate if "encoder" in name.split(".") else 1
             decay = recipe.weight_decay if parameter.ndim > 1 else 0
             groups.append((rate, decay, parameter))
-        optimizer = Muon(
+        optimizer = muon.Muon(
             [
                 {
                     "params": [p for *kind, p in groups if kind == [rate, decay]],
