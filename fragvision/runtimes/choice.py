@@ -72,10 +72,10 @@ def open_runtime(
     if backend is Backend.ONNXRUNTIME:
         from fragvision.runtimes.onnx_runtime import OnnxRuntime
 
-        if bundle.graph and precision is not Precision.INT8:
-            return OnnxRuntime(bundle, precision)
         if precision is Precision.INT8:
             return OnnxRuntime(bundle, precision, bundle.int8_graph)
+        if bundle.graph:
+            return OnnxRuntime(bundle, precision)
         from fragvision.runtimes.onnx_graph import standalone_graph
 
         return OnnxRuntime(bundle, precision, standalone_graph(bundle, precision))

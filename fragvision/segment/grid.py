@@ -21,6 +21,11 @@ def sample_grid(device: Device, labels: Array, maps: Array) -> Array:
     return seen
 
 
+def on_pixels(grid: np.ndarray, size_px: tuple[int, ...]) -> np.ndarray:
+    """One frame's grid at the frame's own height and width."""
+    return grid.repeat(GRID_PX, 0).repeat(GRID_PX, 1)[: size_px[0], : size_px[1]]
+
+
 def grid_of_labels(labels: np.ndarray) -> np.ndarray:
     """For a segmenter that knows only fragments: what is not close to one is taken as backdrop."""
     rock = labels[:, ::GRID_PX, ::GRID_PX] > 0

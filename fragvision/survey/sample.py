@@ -12,7 +12,7 @@ from fragvision.frames.photos import open_photo
 from fragvision.measure.fragments import Fragments
 from fragvision.pipeline import Method, Pipeline, Result
 from fragvision.scale.perspective import Ball
-from fragvision.segment.grid import GRID_PX, IGNORED
+from fragvision.segment.grid import IGNORED, on_pixels
 from fragvision.segment.segmenter import Provenance
 from fragvision.settings import Flag
 from fragvision.sizing.curve import SizeCurve
@@ -86,9 +86,8 @@ def measure_photo(
 
 
 def _marked(result: Result, method: Method) -> np.ndarray:
-    height, width = result.labels.shape
     coarse = np.where(
         result.cover.seen == IGNORED, LEFT_OUT, FINES * result.cover.fines * method.fines
     )
-    fine = coarse.astype(np.int8).repeat(GRID_PX, 0).repeat(GRID_PX, 1)[:height, :width]
+    fine = on_pixels(coarse.astype(np.int8), result.labels.shape)
     return np.where(result.labels, result.labels, fine)

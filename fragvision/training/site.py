@@ -10,7 +10,7 @@ import numpy as np
 from fragvision.errors import InputError
 from fragvision.pipeline import Pipeline
 from fragvision.runtimes.bundle import Architecture, Bundle, Thresholds
-from fragvision.segment.grid import BACKDROP, GRID_PX
+from fragvision.segment.grid import BACKDROP, on_pixels
 from fragvision.settings import Family, Simulated
 from fragvision.training.datasets.formats import DataSet
 from fragvision.training.datasets.splits import split
@@ -109,7 +109,5 @@ def stage(
 
 
 def _mark_backdrop(sample: Labelled, pipeline: Pipeline) -> None:
-    height, width = sample.labels.shape
     backdrop = pipeline.analyze(sample.rgb, mm_per_px=1).cover.seen == BACKDROP
-    backdrop = backdrop.repeat(GRID_PX, 0).repeat(GRID_PX, 1)[:height, :width]
-    sample.labels[backdrop & (sample.labels == 0)] = NOT_ROCK
+    sample.labels[on_pixels(backdrop, sample.labels.shape) & (sample.labels == 0)] = NOT_ROCK
