@@ -20,11 +20,13 @@ from fragvision.training.labelled import (
     read_labelled,
     write_labelled,
 )
+from fragvision.training.simulator.plant import conveyor, steelwork
 from fragvision.training.simulator.scenes import simulate
 
 # Whole runs of photo numbers, since neighbouring photos show the same pile.
 VALIDATION = {str(n) for run in (range(131, 141), range(180, 186)) for n in run}
 SIMULATED = {Simulated.PILE: 500, Simulated.BELT: 500, Simulated.BARE: 400}
+PLANT = {"conveyor": 450, "steelwork": 100}
 
 
 def muckpile_labels(sample: Labelled) -> np.ndarray:
@@ -37,6 +39,24 @@ def belt_labels(sample: Labelled) -> np.ndarray:
     red, green, _ = cv2.blur(sample.rgb, (5, 5)).astype(int).transpose(2, 0, 1)
     ore = cv2.dilate((red > green + 4).astype(np.uint8), np.ones((7, 7), np.uint8))
     return np.where(sample.labels > 0, sample.labels, np.where(ore, UNJUDGED, NOT_ROCK))
+
+
+def plant(out: Path) -> None:
+    """Steelwork, and conveyors that are bare or carry rock from the other folders."""
+    quarries = [
+        [p for p in list_labelled(out / name) if (read_labelled(p).labels < NOT_ROCK).all()]
+        for name in ("muckpile", "simulated-pile")
+    ]
+    for name, count in PLANT.items():
+        (out / name).mkdir(exist_ok=True)
+        for seed in range(count):
+            rng = np.random.default_rng([seed, count])
+            if name == "steelwork":
+                scene = steelwork(rng, 640)
+            else:
+                load = read_labelled(rng.choice(quarries[seed % 2])) if seed % 3 else None
+                scene = conveyor(rng, load, 640)
+            write_labelled(scene, out / name / f"{seed}.jpg")
 
 
 def main(sources: Path, out: Path) -> None:
@@ -56,6 +76,7 @@ def main(sources: Path, out: Path) -> None:
         folder.mkdir(exist_ok=True)
         for seed in range(count):
             write_labelled(simulate(kind, seed=seed).photo, folder / f"{seed}.jpg")
+    plant(out)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,13 @@
 
 import math
 from enum import StrEnum
+from pathlib import Path
 from typing import TypeVar
 
 from fragvision.errors import InputError
 
-PHOTO_MODEL = "accurate"
+PHOTO_MODEL, VIDEO_MODEL = "accurate", "fast"
+STORE = Path("site.db")
 PERCENTILES = (20, 50, 80)
 FINES_MM, OVERSIZE_MM = 25.0, 1000.0
 FILM_DIAGONAL_MM = math.hypot(36, 24)  # focal lengths are given as their 35 mm equivalents
@@ -40,6 +42,50 @@ class Flag(StrEnum):
     BLURRED = "blurred"
     DARK = "dark"
     BLOWN_OUT = "blown out"
+
+
+class State(StrEnum):
+    """Of a camera. Its place in this list is its code in a PLC, so new ones go at the end."""
+
+    LOST = "lost"
+    GOOD = "good"
+    EMPTY = "empty"
+    STOPPED = "stopped"
+    DARK = "dark"
+    BLURRED = "blurred"  # or dusty
+    FROZEN = "frozen"
+    BLOWN_OUT = "blown out"
+    UNSCALED = "unscaled"
+
+    @property
+    def code(self) -> int:
+        return list(State).index(self)
+
+    @property
+    def is_fault(self) -> bool:
+        return self not in (State.GOOD, State.EMPTY, State.STOPPED)
+
+
+class Stage(StrEnum):
+    """Where rock is on its way from the blast."""
+
+    MUCK_PILE = "muck-pile"
+    RUN_OF_MINE = "run-of-mine"
+    CRUSHED = "crushed"
+
+    @classmethod
+    def usual(cls, scene: str) -> "Stage":
+        """A belt is taken to follow a crusher, so that it never speaks for a blast by accident."""
+        return cls.CRUSHED if scene == Scene.BELT else cls.MUCK_PILE
+
+
+class Grouping(StrEnum):
+    """Of stored readings."""
+
+    READING = "reading"
+    HOUR = "hour"
+    SHIFT = "shift"
+    BLAST = "blast"
 
 
 class Backend(StrEnum):

@@ -1,4 +1,4 @@
-"""Where the models and the demo sample that ship with the package are."""
+"""Where the models, demo sample and site file that ship with the package are."""
 
 from pathlib import Path
 
@@ -15,13 +15,17 @@ NAMES = (*MODELS, CLASSICAL, *SAMS)
 
 
 def _shipped(folder: str) -> Path:
-    """A wheel has `weights` and `datasets` inside the package, and a checkout beside it."""
+    """A wheel has these folders inside the package, and a checkout beside it."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
 def demo_photo() -> Path:
     return _shipped("datasets") / "demo" / "pile.jpg"
+
+
+def site_template() -> str:
+    return (_shipped("deploy") / "site.toml").read_text(encoding="utf-8")
 
 
 def model_path(model: str | Path) -> Path:

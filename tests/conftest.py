@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import fragvision
+from fragvision.frames.video_writing import video_writer
 from fragvision.runtimes.bundle import read_bundle
 from fragvision.settings import Simulated
 from fragvision.shipped import MODELS, demo_photo
+from fragvision.training.simulator.footage import loaded_belt
 from fragvision.training.simulator.scenes import simulate
 
 DATA = Path(os.environ.get("FRAGVISION_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -40,6 +42,25 @@ def pile():
 @pytest.fixture(scope="session")
 def belt():
     return simulate(Simulated.BELT, seed=3001, p50_mm=40, clutter=False)
+
+
+@pytest.fixture(scope="session")
+def loop():
+    """A loop of loaded belt, 360 px wide and 3,200 long, that no model was trained on."""
+    return loaded_belt(3002, 360, 3200, 36)
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Write frames as a video in the test's folder."""
+
+    def record(name, frames, rate=25):
+        with video_writer(tmp_path / name) as write:
+            for n, rgb in enumerate(frames):
+                write(rgb, n / rate)
+        return tmp_path / name
+
+    return record
 
 
 @pytest.fixture

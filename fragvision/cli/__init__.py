@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fragvision import InputError, __version__
-from fragvision.cli import analysis, data, photos, samples, speed, training
+from fragvision.cli import analysis, data, live, photos, records, samples, speed, training
 from fragvision.cli.terminal import warn
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +18,11 @@ COMMANDS: list[Callable[..., None]] = [
     samples.calibrate,
     photos.segment,
     analysis.demo,
+    live.init,
+    live.watch,
+    records.readings,
+    records.alarms,
+    records.tag,
     speed.bench,
     speed.export,
     training.simulate,
@@ -42,7 +47,7 @@ def _options(
         bool, typer.Option("--version", callback=_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Measure how well rock broke, from photos."""
+    """Measure how well rock broke, from photos, video and live cameras."""
 
 
 def main() -> None:

@@ -43,10 +43,10 @@ def segment(
     raise typer.Exit(0 if len(rows) == len(photos) else 1)
 
 
-def find(inputs: list[Path]) -> list[Path]:
+def find(inputs: list[Path], *, videos: bool = False) -> list[Path]:
     from fragvision.frames.photos import find_photos
 
-    photos, others = find_photos(inputs)
+    photos, others = find_photos(inputs, videos=videos)
     if others:
         more = f" and {len(others) - 3} more" if len(others) > 3 else ""
         warn(f"Not taken as photos: {', '.join(path.name for path in others[:3])}{more}")

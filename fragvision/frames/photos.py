@@ -15,9 +15,25 @@ from fragvision.errors import InputError
 from fragvision.settings import FILM_DIAGONAL_MM
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".asf", ".wmv", ".flv", ".3gp", ".dav"),
+    *(
+        ".ts",
+        ".mts",
+        ".m2ts",
+        ".mpg",
+        ".mpeg",
+        ".h264",
+        ".264",
+        ".h265",
+        ".hevc",
+        ".mjpeg",
+        ".mjpg",
+    ),
+)
 OVERLAY_SUFFIX = ".overlay.jpg"
-MAP_SUFFIX = ".p80.tif"
-PLOT_NAME = "size-curve.png"  # these three are our own output, which a later run must not measure
+MAP_SUFFIX, SERIES_SUFFIX, FILM_SUFFIX = ".p80.tif", ".series.png", ".annotated.mp4"
+PLOT_NAME = "size-curve.png"  # these five are our own output, which a later run must not measure
 LIMIT_PX = 250_000_000
 NO_DATA_TAG = 42113  # GDAL's
 
@@ -33,8 +49,11 @@ class Photo:
     focal_35mm: float | None
 
 
-def find_photos(inputs: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """Each named file and each photo in a named folder, once; and what else those folders hold."""
+def find_photos(inputs: Iterable[Path], *, videos: bool = False) -> tuple[list[Path], list[Path]]:
+    """Each named file and each photo in a named folder, once; and what else those folders hold.
+
+    With `videos`, a folder that has no photos gives its videos. Phones leave clips among photos.
+    """
     photos: dict[Path, Path] = {}
     others = []
     for given in inputs:
@@ -42,17 +61,24 @@ def find_photos(inputs: Iterable[Path]) -> tuple[list[Path], list[Path]]:
         if given.is_dir():
             entries = sorted(path for path in given.iterdir() if not path.name.startswith("."))
             inside = [path for path in entries if is_photo(path)]
-            others += [path for path in entries if not is_photo(path)]
+            if videos and not inside:
+                inside = [p for p in entries if is_video(p) and not p.name.endswith(FILM_SUFFIX)]
+            others += sorted(set(entries) - set(inside))
             if not inside:
-                raise InputError(f"{given}: no photos ({', '.join(SUFFIXES)}) in this folder")
+                wanted = f"photos ({', '.join(SUFFIXES)})" + " or videos" * videos
+                raise InputError(f"{given}: no {wanted} in this folder")
         for path in inside:
             photos.setdefault(path.resolve(), path)
     return list(photos.values()), others
 
 
 def is_photo(path: Path) -> bool:
-    ours = path.name.endswith((OVERLAY_SUFFIX, MAP_SUFFIX)) or path.name == PLOT_NAME
+    ours = path.name.endswith((OVERLAY_SUFFIX, MAP_SUFFIX, SERIES_SUFFIX)) or path.name == PLOT_NAME
     return path.suffix.lower() in SUFFIXES and not ours
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 @contextmanager

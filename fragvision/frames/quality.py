@@ -1,5 +1,6 @@
 """Whether a frame is fit to be measured, from a few thousand points spread over it."""
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -13,6 +14,7 @@ MOST_WHITE = 0.55  # of the frame, which may hold a white sky
 MOST_WHITE_ROCK = 0.35
 LAGS = 1, 2, 4, 8
 BLURRED = 0.1  # as sharp as a Gaussian blur of about 2.7 units leaves rock
+CRISP, LEAST_CRISP = 32, 0.001  # a curvature of the grey level, and the share that must reach it
 UNIT_PX = 1500  # blur is judged in pixels of a frame that is reduced to about this size
 
 
@@ -23,6 +25,14 @@ def frame_flags(rgb: np.ndarray, ignored: np.ndarray | None = None) -> tuple[Fla
     if white > MOST_WHITE:
         return (Flag.BLOWN_OUT,)
     return (Flag.BLURRED,) if sharpness < BLURRED else ()
+
+
+def is_veiled(rgb: np.ndarray) -> bool:
+    """Whether dust, fog or a bad lens has left no crisp edge anywhere in a frame."""
+    unit = max(round(max(rgb.shape) / UNIT_PX), 1)
+    grey = cv2.blur(np.ascontiguousarray(rgb[::unit, ::unit, 1]), (3, 3))
+    ridges = cv2.convertScaleAbs(cv2.Laplacian(grey, cv2.CV_16S, ksize=3))
+    return bool(np.count_nonzero(ridges > CRISP) < LEAST_CRISP * ridges.size)
 
 
 def rock_flags(light: np.ndarray) -> tuple[Flag, ...]:

@@ -42,6 +42,10 @@ class Fragments:
         return Fragments(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     @classmethod
+    def none(cls) -> "Fragments":
+        return _scaled(np.empty((0, 8)), Scale(1))
+
+    @classmethod
     def join(cls, tables: Sequence["Fragments"]) -> "Fragments":
         return cls(*(np.concatenate([getattr(t, c.name) for t in tables]) for c in fields(cls)))
 

@@ -20,17 +20,40 @@ def overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
     """The photo, with a key to the colours in a strip below it."""
     height, width, _ = rgb.shape
     marks, sizes = photo.marks(height, width), photo.curve.size_mm
-    palette = np.zeros((photo.fragments.label.max(initial=0) + 3, 3), np.uint8)
-    palette[FINES] = FINES_COLOUR
-    picture = rgb.copy()
-    if len(sizes):
-        largest = sizes.max() * 1.01
-        smallest = max(sizes.min() / 1.01, largest / 100)
-        position = np.log(sizes / smallest) / np.log(largest / smallest)
-        palette[photo.fragments.label] = _colours(position)
-        picture = np.concatenate([rgb, _key(width, smallest, largest)])
+    largest = sizes.max(initial=0) * 1.01
+    smallest = max(sizes.min(initial=largest) / 1.01, largest / 100)
+    picture = np.concatenate([rgb, size_key(width, smallest, largest)] if len(sizes) else [rgb])
+    paint(picture[:height], marks, size_palette(photo.fragments.label, sizes, smallest, largest))
+    for ball in photo.balls:
+        centre = round(ball.x_px), round(ball.y_px)
+        cv2.circle(
+            picture[:height],
+            centre,
+            round(ball.radius_px),
+            (255,) * 3,
+            _line_px(rgb) + 1,
+            cv2.LINE_AA,
+        )
+    return picture
 
-    line = 1 + max(height, width) // 2500
+
+def size_palette(
+    labels: np.ndarray, size_mm: np.ndarray, smallest_mm: float, largest_mm: float
+) -> np.ndarray:
+    """A colour for each mark."""
+    palette = np.zeros((labels.max(initial=0) + 3, 3), np.uint8)
+    palette[FINES] = FINES_COLOUR
+    if len(labels):
+        palette[labels] = _colours(np.log(size_mm / smallest_mm) / np.log(largest_mm / smallest_mm))
+    return palette
+
+
+def _line_px(picture: np.ndarray) -> int:
+    return 1 + int(max(picture.shape)) // 2500
+
+
+def paint(picture: np.ndarray, marks: np.ndarray, palette: np.ndarray) -> None:
+    height, line = len(picture), _line_px(picture)
     for top in range(0, height, BAND_ROWS):
         bottom, above = min(top + BAND_ROWS, height), min(top, line)
         wider, own = marks[top - above : bottom + line].astype(np.float32), marks[top:bottom]
@@ -42,15 +65,9 @@ def overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
         )
         cv2.copyTo(colour, ((own > 0) & rim).view(np.uint8), band)
         cv2.copyTo(band // 2, (own == LEFT_OUT).view(np.uint8), band)
-    for ball in photo.balls:
-        centre = round(ball.x_px), round(ball.y_px)
-        cv2.circle(
-            picture[:height], centre, round(ball.radius_px), (255,) * 3, line + 1, cv2.LINE_AA
-        )
-    return picture
 
 
-def _key(width: int, smallest_mm: float, largest_mm: float) -> np.ndarray:
+def size_key(width: int, smallest_mm: float, largest_mm: float) -> np.ndarray:
     height = max(width // 28, 16)
     strip = np.full((height, width, 3), 255, np.uint8)
     strip[: height // 3] = _colours(np.linspace(0, 1, width))

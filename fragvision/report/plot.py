@@ -54,7 +54,7 @@ def plot_curve(
 def _draw_curve(axes: Axes, curve: SizeCurve) -> None:
     sizes, passing = curve.points
     measured = sizes >= curve.limit_mm
-    label = f"Measured, {len(curve.size_mm):,} fragments"
+    label = f"Measured, {curve.count:,} fragments"
     axes.plot(sizes[measured], passing[measured], linewidth=2, label=label)
     if curve.passing(curve.limit_mm) > 1:
         tail = (sizes <= curve.limit_mm) & (sizes > 0)

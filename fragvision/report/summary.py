@@ -14,7 +14,7 @@ from fragvision.sizing.correction import looseness
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.fits import MODELS, fit_distribution
 from fragvision.sizing.sieves import Limit, Sieve, sieve_series
-from fragvision.survey.sample import MeasuredPhoto, Sample
+from fragvision.survey.sample import MeasuredPhoto, Sample, Series
 
 FORMAT_VERSION = 1
 UNCALIBRATED = (
@@ -87,7 +87,7 @@ def _sizes(curve: SizeCurve, questions: Questions) -> Json:
         "fines_pct": curve.passing(questions.fines_mm),
         "oversize_pct": 100 - curve.passing(questions.oversize_mm),
         "measured_from_mm": curve.limit_mm,
-        "fragments": len(curve.size_mm),
+        "fragments": curve.count,
     }
 
 
@@ -101,7 +101,21 @@ def _photo(photo: MeasuredPhoto, scene: str, questions: Questions) -> Json:
         "pooled": photo.curve.trusted,
         "mm_per_px": photo.mm_per_px,
         "balls": [{"x_px": b.x_px, "y_px": b.y_px, "radius_px": b.radius_px} for b in photo.balls],
-        "bed": bed,
+        "bed": None if photo.series else bed,
+        "video": photo.series and _video(photo.series),
+    }
+
+
+def _video(series: Series) -> Json:
+    speeds = series.columns["speed_m_s"]
+    running = speeds[speeds > 0]
+    return {
+        "duration_s": series.duration_s,
+        "truncated": series.truncated,
+        "state_s": series.seconds,
+        "speed_m_s": float(np.median(running)) if len(running) else None,
+        "travel_m": float(series.columns["travel_m"].sum()),
+        "covered_m": float(series.columns["covered_m"].sum()),
     }
 
 
@@ -128,7 +142,7 @@ def _pooled(sample: Sample, questions: Questions) -> Json:
 
 def _shape(sample: Sample) -> Json:
     """Means by mass, of the fragments that are not cut."""
-    photos, names = sample.pooled, ("elongation", "roundness")
+    photos, names = [p for p in sample.pooled if not p.series], ("elongation", "roundness")
     weights = [photo.curve.weight * ~photo.fragments.cut for photo in photos]
     if not (total := sum(weight.sum() for weight in weights)):
         return dict.fromkeys(names)

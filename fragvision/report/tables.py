@@ -1,7 +1,11 @@
-"""A sample's fragments and sieves as CSV."""
+"""Tables as CSV."""
 
 import csv
+import math
+import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,15 +13,32 @@ from fragvision.measure.fragments import Fragments
 from fragvision.report.summary import Json
 from fragvision.survey.sample import Sample
 
+NUMBER = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 CHUNK = 50_000  # rows that are turned into Python's numbers at a time
 
 
-def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    # The byte-order mark makes Excel read the names of photos as UTF-8.
-    with path.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file:
-        table = csv.writer(file)
+def _write(path: Path | None, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
+    with ExitStack() as stack:
+        table = csv.writer(sys.stdout, lineterminator="\n")
+        if path:  # the byte-order mark makes Excel read names as UTF-8
+            file = path.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace")
+            table = csv.writer(stack.enter_context(file))
         table.writerow(header)
         table.writerows(rows)
+
+
+def write_csv(path: Path | None, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """To a file or standard output. NaN is empty, and no text can run as a formula."""
+    _write(path, list(map(_cell, header)), (map(_cell, row) for row in rows))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        shown = f"{round(value, 4):.15g}" if abs(value) > 1 else f"{value:.5g}"
+        return "" if math.isnan(value) else shown
+    if isinstance(value, str) and re.match(r"\s*[=+@-]", value) and not NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
 
 
 def write_fragments(sample: Sample, path: Path) -> None:

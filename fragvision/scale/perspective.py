@@ -33,6 +33,7 @@ class Scale:
     balls: tuple[Ball, ...] = ()  # these three are what gave the scale, and are not rock
     sticks: tuple[tuple[Point, Point], ...] = ()
     span: tuple[Point, Point] | None = None  # from end to end of an object
+    slant: float = 1.0  # how much the plane itself is foreshortened at the centre of the frame
 
     @classmethod
     def uniform(cls, mm_per_px: float) -> "Scale":
@@ -49,6 +50,15 @@ class Scale:
     def nearness(self, x_px: Any, y_px: Any) -> Any:
         """Pixels per mm at these points. It is negative beyond the horizon."""
         return self.px_per_mm + self.per_x * x_px + self.per_y * y_px
+
+    def flattening(self, height: int, width: int) -> np.ndarray:
+        """The 3x3 map from pixels to millimetres in the plane."""
+        slope = np.array([self.per_x, self.per_y])
+        stretch = np.eye(3)
+        if self.tilted:
+            stretch[:2, :2] += (self.slant - 1) * np.outer(slope, slope) / (slope @ slope)
+        across = [[1, 0, -width / 2], [0, 1, -height / 2], [*slope, self.px_per_mm]]
+        return np.asarray(stretch @ across)
 
     def too_far(self, height: int, width: int) -> np.ndarray | None:
         """An (H, W) mask of where the plane runs off towards its horizon, if it does."""

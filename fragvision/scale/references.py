@@ -78,7 +78,8 @@ class Plane:
         *point, weight = to_mm @ [rgb.shape[1] / 2, rgb.shape[0] / 2, 1]
         slopes = to_mm[:2, :2] * weight - np.outer(point, to_mm[2, :2])
         per_x, per_y, origin = to_mm[2] * abs(weight) / np.linalg.norm(slopes, -2)
-        return Scale(origin, per_x, per_y, sticks=((a, b), (b, c), (c, d), (d, a)), span=(a, c))
+        sticks, slant = ((a, b), (b, c), (c, d), (d, a)), float(np.linalg.cond(slopes))
+        return Scale(origin, per_x, per_y, sticks=sticks, span=(a, c), slant=slant)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class Rangefinder:
         distance_mm = 1000 * self.distance_m
         per_y = math.tan(math.radians(self.tilt_deg)) / distance_mm
         centre = _focal_px(self.focal_35mm, rgb) / distance_mm
-        return Scale(centre - per_y * (len(rgb) - 1) / 2, 0.0, per_y)
+        slant = 1 / math.cos(math.radians(self.tilt_deg))
+        return Scale(centre - per_y * (len(rgb) - 1) / 2, 0.0, per_y, slant=slant)
 
 
 @dataclass(frozen=True)

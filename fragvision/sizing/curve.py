@@ -30,6 +30,7 @@ class SizeCurve:
     views: tuple[View, ...] = field(default=(), repr=False)  # none is one exact, complete sample
     calibration: Calibration | None = None
     trusted: bool = True
+    copies: np.ndarray | None = None  # how many like fragments share each size and weight
 
     @classmethod
     def pool(cls, curves: Iterable["SizeCurve"]) -> "SizeCurve":
@@ -44,23 +45,35 @@ class SizeCurve:
         return cls(
             np.concatenate([[], *(part.size_mm for part in parts)]),
             np.concatenate([[], *(part.weight for part in parts)]),
-            tuple(view for part in parts for view in part._views),
+            tuple(view for part in parts for view in part.all_views),
             calibrations.pop(),
+            copies=np.concatenate([[], *(part.counts for part in parts)]),
         )
 
     @property
-    def _views(self) -> tuple[View, ...]:
+    def counts(self) -> np.ndarray:
+        return np.ones(len(self.size_mm)) if self.copies is None else self.copies
+
+    @property
+    def count(self) -> int:
+        """Of fragments."""
+        return int(self.counts.sum())
+
+    @property
+    def all_views(self) -> tuple[View, ...]:
         return self.views or (View(len(self.size_mm)),)
 
     @cached_property
     def _ladder(self) -> Ladder | None:
-        return Ladder.of(self.size_mm, self.weight, self._views) if len(self.size_mm) else None
+        if not len(self.size_mm):
+            return None
+        return Ladder.of(self.size_mm, self.weight, self.counts, self.all_views)
 
     @cached_property
     def _uncalibrated(self) -> tuple[np.ndarray, np.ndarray]:
         if (ladder := self._ladder) is None:
             return np.empty(0), np.empty(0)
-        blur = max(view.blur for view in self._views)
+        blur = max(view.blur for view in self.all_views)
         sizes, passing = ladder.size_mm, _smoothed(ladder, blur)
         if passing[0] > 0:
             tail = _tail(sizes, passing)
@@ -71,12 +84,12 @@ class SizeCurve:
     def points(self) -> tuple[np.ndarray, np.ndarray]:
         """Rising sizes in mm, and the percentage passing each."""
         sizes, passing = self._uncalibrated
-        return self._calibrated(sizes), passing
+        return self.calibrated(sizes), passing
 
-    def _calibrated(self, size_mm: np.ndarray) -> np.ndarray:
-        sizes, passing = self._uncalibrated
-        if self.calibration is None or not len(sizes):
+    def calibrated(self, size_mm: np.ndarray) -> np.ndarray:
+        if self.calibration is None or self._ladder is None:
             return size_mm
+        sizes, passing = self._uncalibrated
         return self.calibration.apply(size_mm, float(np.interp(50, passing, sizes)))
 
     @property
@@ -85,7 +98,7 @@ class SizeCurve:
         if self._ladder is None:
             return math.nan
         fines = self._ladder.passing[0] > 0
-        return float(self._calibrated(self._ladder.size_mm[:1])[0]) if fines else 0.0
+        return float(self.calibrated(self._ladder.size_mm[:1])[0]) if fines else 0.0
 
     @property
     def top_size_mm(self) -> float:

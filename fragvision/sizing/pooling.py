@@ -41,10 +41,12 @@ class Ladder:
     resolved: np.ndarray
     first: np.ndarray  # the rungs over which it is in `within`
     last: np.ndarray
-    fragments: int
+    copies: np.ndarray  # of each fragment, among which its weight is shared
 
     @classmethod
-    def of(cls, size_mm: np.ndarray, weight: np.ndarray, views: Sequence[View]) -> "Ladder | None":
+    def of(
+        cls, size_mm: np.ndarray, weight: np.ndarray, copies: np.ndarray, views: Sequence[View]
+    ) -> "Ladder | None":
         """None if no fragment is resolved. A view with none says nothing, and is left out."""
         table = np.array([(v.count, v.fines, v.limit_mm, v.reach_mm) for v in views], float)
         counts, fines, limit_mm, reach_mm = table.T
@@ -68,9 +70,7 @@ class Ladder:
         on = np.bincount(first, weight * resolved, count)
         changes = np.bincount(first, weight, count + 1) - np.bincount(last + 1, weight, count + 1)
         sizes = top * np.exp(STEP * np.minimum(np.arange(count) - count + 1.5, 0))
-        return cls(
-            sizes, on, changes.cumsum()[:-1], weight, view, resolved, first, last, len(size_mm)
-        )
+        return cls(sizes, on, changes.cumsum()[:-1], weight, view, resolved, first, last, copies)
 
     @cached_property
     def _below(self) -> np.ndarray:
@@ -89,7 +89,8 @@ class Ladder:
     def effective_count(self) -> float:
         """As many equal fragments would say as much."""
         weight = self.weight[self.resolved]
-        return float(weight.sum() ** 2 / (weight @ weight))
+        copies = self.copies[self.resolved[: len(self.copies)]]
+        return float(weight.sum() ** 2 / (weight / copies @ weight))
 
     def influence(self, size_mm: float) -> np.ndarray:
         """How much the share passing this size moves for each item, per doubling of its weight."""

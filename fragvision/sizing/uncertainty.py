@@ -43,8 +43,8 @@ def spread(
     moves = ladder.influence(float(np.interp(passing_pct, *uncalibrated[::-1])))
     weights = np.bincount(ladder.view, ladder.weight)
     photos = float(weights.sum() ** 2 / (weights @ weights))
-    fragments, fines = moves[: ladder.fragments], moves[ladder.fragments :]
-    within = fragments @ fragments + FINES_ERROR**2 * (fines @ fines)
+    fragments, fines = np.split(moves, [len(ladder.copies)])
+    within = fragments / ladder.copies @ fragments + FINES_ERROR**2 * (fines @ fines)
     # With a handful of fragments, the next view might hold none like them.
     within = max(within, (0.3 / ladder.effective_count) ** 2)
     by_photo = np.bincount(ladder.view, moves)

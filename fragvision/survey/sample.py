@@ -14,15 +14,27 @@ from fragvision.pipeline import Method, Pipeline, Result
 from fragvision.scale.perspective import Ball
 from fragvision.segment.grid import IGNORED, on_pixels
 from fragvision.segment.segmenter import Provenance
-from fragvision.settings import Flag
+from fragvision.settings import Flag, State
 from fragvision.sizing.curve import SizeCurve
 from fragvision.survey.shots import Shot
 
 FINES, LEFT_OUT = -1, -2  # in a marked label image
 
 
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A video's readings."""
+
+    columns: dict[str, np.ndarray]
+    seconds: dict[State, float]
+    duration_s: float
+    truncated: bool
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MeasuredPhoto:
+    """Or a video, which has a series and keeps no table of its fragments."""
+
     shot: Shot
     fragments: Fragments
     curve: SizeCurve  # with a size and a weight for each of the fragments
@@ -32,6 +44,7 @@ class MeasuredPhoto:
     belt_share: float = 0.0
     notes: Sequence[str] = ()
     packed: bytes = field(default=b"", repr=False)  # its marks, if they were kept
+    series: Series | None = None
 
     def marks(self, height: int, width: int) -> np.ndarray:
         """Its label image, with FINES and LEFT_OUT."""
@@ -81,13 +94,11 @@ def measure_photo(
         flags=result.flags,
         balls=result.scale.balls,
         belt_share=result.cover.belt_share,
-        packed=zlib.compress(_marked(result, method).data, 1) if keep_marks else b"",
+        packed=zlib.compress(marked(result, fines=method.fines).data, 1) if keep_marks else b"",
     )
 
 
-def _marked(result: Result, method: Method) -> np.ndarray:
-    coarse = np.where(
-        result.cover.seen == IGNORED, LEFT_OUT, FINES * result.cover.fines * method.fines
-    )
+def marked(result: Result, *, fines: bool) -> np.ndarray:
+    coarse = np.where(result.cover.seen == IGNORED, LEFT_OUT, FINES * result.cover.fines * fines)
     fine = on_pixels(coarse.astype(np.int8), result.labels.shape)
     return np.where(result.labels, result.labels, fine)

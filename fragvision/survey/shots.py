@@ -35,6 +35,14 @@ class Shot:
     outside: Sequence[GivenArea] = ()
     blast: str | None = None
 
+    def absolute(self) -> "Shot":
+        """For a process that works in another folder."""
+        inside, outside = (
+            [area.absolute() if isinstance(area, Path) else area for area in areas]
+            for areas in (self.inside, self.outside)
+        )
+        return replace(self, path=self.path.absolute(), inside=inside, outside=outside)
+
     def region(self, orthophoto: Orthophoto | None = None) -> Region:
         def load(areas: Sequence[GivenArea]) -> list[Area]:
             return [area for given in areas for area in load_areas(given, orthophoto)]

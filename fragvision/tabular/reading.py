@@ -56,19 +56,24 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def read_table(
-    path: Path, columns: Mapping[str, Sequence[str]], *, needs: Sequence[Sequence[str]]
-) -> Table:
-    """`columns` gives each column's other names. One of each group in `needs` must be there."""
+def read_text(path: Path) -> str:
     if path.stat().st_size > LIMIT_MB * 10**6:
         raise InputError(f"{path}: larger than the limit of {LIMIT_MB} MB for a table")
     text = from_bytes(path.read_bytes(), 1, 2**30, 1, ["utf_8", "utf_16", "cp1252"]).best()
     if text is None or "\0" in str(text):
-        raise InputError(f"{path}: not a text file; save it as CSV")
+        raise InputError(f"{path}: not a text file")
+    return str(text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], *, needs: Sequence[Sequence[str]]
+) -> Table:
+    """`columns` gives each column's other names. One of each group in `needs` must be there."""
+    text = read_text(path)
     names = {_key(other): name for name, others in columns.items() for other in (name, *others)}
     readings = []
     for separator in SEPARATORS:
-        source = io.StringIO(str(text).replace("\N{NO-BREAK SPACE}", " "), newline="")
+        source = io.StringIO(text, newline="")
         reader = csv.reader(source, delimiter=separator, skipinitialspace=separator != "\t")
         try:
             lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]

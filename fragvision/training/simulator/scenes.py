@@ -36,17 +36,18 @@ def simulate(
     *,
     seed: int,
     side_px: int = 512,
+    length_px: int | None = None,
     mm_per_px: float = 1.0,
     p50_mm: float | None = None,
     clutter: bool = True,
 ) -> Scene:
-    """A square view from straight above. Whatever is not given is drawn from the seed.
+    """A view from straight above, square or `length_px` high. The seed sets the rest.
 
     Without `clutter` there are no fines, balls or blown-out exposures.
     """
     check_positive(mm_per_px, "the scale", "mm per pixel")
     rng = np.random.default_rng([seed, list(Simulated).index(kind)])
-    shape = (side_px, side_px)
+    shape = (length_px or side_px, side_px)
     if kind is Simulated.BARE:
         return Scene(_bare(rng, shape), np.empty(0), np.empty(0), mm_per_px)
 
@@ -70,9 +71,9 @@ def simulate(
         median=median_px,
         uniformity=rng.uniform(1.2, 3.2),
         smallest=max(median_px * rng.uniform(0.12, 0.35), 6, side_px / 100),
-        cubes=0.45 * layers * median_px * side_px * np.ptp(lane) / volumes.mean(),
+        cubes=0.45 * layers * median_px * shape[0] * np.ptp(lane) / volumes.mean(),
     )
-    places = rng.uniform([lane[0], 0], [lane[1], side_px], (len(sizes_px), 2))
+    places = rng.uniform([lane[0], 0], [lane[1], shape[0]], (len(sizes_px), 2))
     floor = np.zeros(shape, np.float32)
     tumble = rng.uniform(0.3, 0.7) if kind is Simulated.PILE else rng.uniform(0.1, 0.4)
     surface = pour(

@@ -1,0 +1,1 @@
+"""The service that follows a site's cameras, and tells the plant what they see."""

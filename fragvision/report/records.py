@@ -1,0 +1,64 @@
+"""A store's readings and alarms as CSV."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from sqlite3 import Row
+from typing import Any
+
+from fragvision.errors import InputError
+from fragvision.report.tables import write_csv
+from fragvision.settings import FINES_MM, OVERSIZE_MM, Grouping
+from fragvision.sizing.sieves import sieve_series
+from fragvision.sizing.tally import Tally
+from fragvision.store.calendar import Calendar
+from fragvision.store.database import Store, setting
+from fragvision.store.readings import SPAN, SUMMED, Choice, grouped, readings
+from fragvision.tracking.readings import curve_figures
+
+
+def _columns(store: Store, table: str) -> list[str]:
+    return [row["name"] for row in store.execute(f"PRAGMA table_info({table})")]
+
+
+def _write(store: Store, path: Path | None, names: Iterable[str], rows: Iterable[Any]) -> None:
+    dated = Calendar.of(store).dated
+    write_csv(path, list(dated(dict.fromkeys(names, 86_400))), (dated(r).values() for r in rows))
+
+
+def write_readings(store: Store, choice: Choice, by: Grouping, path: Path | None) -> None:
+    own_file = store.execute("PRAGMA database_list").fetchone()["file"]
+    if path and path.exists() and path.samefile(own_file):
+        raise InputError(f"{path}: the store would be overwritten; use another --out")
+    if by is Grouping.READING:
+        _write(store, path, _columns(store, "readings"), readings(store, choice))
+        return
+    calendar, limits = Calendar.of(store), setting(store, "limits", {})
+    sieves = sieve_series("metric")
+
+    def key(row: Row) -> object:
+        if by is Grouping.BLAST:
+            return row["blast"] and row["blast"].casefold()
+        return getattr(calendar, by)((row["start_s"] + row["end_s"]) / 2)
+
+    def sizes(camera: str, tally: Tally) -> dict[str, float]:
+        curve = tally.curve()
+        passing = {f"passing_{s.size_mm:g}_mm_pct": curve.passing(s.size_mm) for s in sieves}
+        return curve_figures(curve, *limits.get(camera, (FINES_MM, OVERSIZE_MM))) | passing
+
+    rows = (row | sizes(row["camera"], tally) for row, tally in grouped(store, choice, key))
+    _write(store, path, [*SPAN, *SUMMED, "largest_mm", *sizes("", Tally())], rows)
+
+
+def write_alarms(store: Store, choice: Choice, folder: Path | None) -> None:
+    where, values = choice.where("time_s")
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for row in store.execute(f"SELECT * FROM alarms WHERE {where} ORDER BY id", values):
+            name = ""
+            if folder and row["snapshot"]:
+                (folder / (name := f"alarm-{row['id']}.jpg")).write_bytes(row["snapshot"])
+            yield {**row, "picture": name}
+
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    _write(store, folder and folder / "alarms.csv", [*_columns(store, "alarms"), "picture"], rows())

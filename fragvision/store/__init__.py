@@ -1,0 +1,1 @@
+"""One SQLite file with a site's readings, alarms, samples and blasts."""

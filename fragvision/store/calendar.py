@@ -1,0 +1,60 @@
+"""A site's clock: its hours and its shifts."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from fragvision.errors import InputError
+from fragvision.store.database import Store, setting
+
+SHIFTS = ("06:00", "18:00")
+
+
+@dataclass(frozen=True)
+class Calendar:
+    shifts: tuple[str, ...] = SHIFTS  # when each starts
+    timezone: str | None = None  # else the computer's
+
+    @classmethod
+    def of(cls, store: Store) -> "Calendar":
+        shifts, timezone = setting(store, "calendar", [SHIFTS, None])
+        return cls(tuple(shifts), timezone)
+
+    @property
+    def _zone(self) -> tzinfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    def hour(self, time_s: float) -> float:
+        """When the hour that holds this time began."""
+        moment = datetime.fromtimestamp(time_s, self._zone)
+        return moment.replace(minute=0, second=0, microsecond=0).timestamp()
+
+    def shift(self, time_s: float) -> float:
+        today = datetime.fromtimestamp(time_s, self._zone).date()
+        starts = (
+            datetime.combine(day, time.fromisoformat(start), self._zone).timestamp()
+            for day in (today - timedelta(1), today)
+            for start in self.shifts
+        )
+        return max(start for start in starts if start <= time_s)
+
+    def text(self, time_s: float) -> str:
+        moment = datetime.fromtimestamp(time_s).astimezone(self._zone)
+        return moment.isoformat(timespec="milliseconds")
+
+    def dated(self, row: Any) -> dict[str, Any]:
+        """A stored row with its times as text, and without its picture."""
+        times = {"start_s": "start", "end_s": "end", "time_s": "time"}
+        return {
+            times.get(name, name): self.text(value) if name in times else value
+            for name, value in dict(row).items()
+            if name != "snapshot"
+        }
+
+    def parse(self, text: str) -> float:
+        try:
+            moment = datetime.fromisoformat(text.strip())
+        except ValueError:
+            raise InputError(f"{text!r} is not a time such as 2027-01-31 14:30") from None
+        return moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp()

@@ -1,0 +1,95 @@
+"""Cameras' readings in the store: keep, choose, tag and pool them."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from sqlite3 import Row
+from typing import Any
+
+from fragvision.errors import InputError
+from fragvision.sizing.tally import Tally
+from fragvision.store.database import Store, insert, upsert
+
+WITH_TALLIES = "readings LEFT JOIN tallies ON reading = id"
+SPAN = "camera", "start_s", "end_s", "stage", "blast"
+SUMMED = "good_s", "travel_m", "covered_m", "tonnes", "dropped"
+AT_ONCE = 500  # tallies that are unpacked before they are added up
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Readings by their middles, or alarms by their times."""
+
+    camera: str | None = None
+    start_s: float = -math.inf
+    end_s: float = math.inf
+
+    def where(self, time: str = "(start_s + end_s) / 2") -> tuple[str, dict[str, Any]]:
+        camera = "camera = :camera AND " * (self.camera is not None)
+        return f"{camera}{time} >= :start_s AND {time} < :end_s", vars(self)
+
+    def check(self, store: Store) -> None:
+        names = [row[0] for row in store.execute("SELECT name FROM cameras ORDER BY name")]
+        if self.camera is not None and self.camera not in names:
+            raise InputError(f"no camera {self.camera!r}; the store has {', '.join(names)}")
+        if self.start_s >= self.end_s:
+            raise InputError("the start is not before the end")
+
+
+def camera_row(store: Store, name: str) -> dict[str, Any]:
+    row = store.execute("SELECT * FROM cameras WHERE name = ?", [name]).fetchone()
+    return dict(row or {})
+
+
+def keep_reading(store: Store, row: dict[str, Any], tally: Tally) -> None:
+    """Keeping it twice is harmless. It takes the blast that its camera is tagged with."""
+    blast = row.get("blast") or camera_row(store, row["camera"]).get("blast")
+    if (number := insert(store, "readings", row | {"blast": blast})) and len(tally.bins):
+        insert(store, "tallies", {"reading": number, "tally": tally.packed()})
+
+
+def readings(store: Store, choice: Choice, *, tallies: bool = False) -> Iterator[Row]:
+    where, values = choice.where()
+    source = WITH_TALLIES if tallies else "readings"
+    hint = "start_s > :start_s - 3600"  # which lets the index be used
+    query = f"SELECT * FROM {source} WHERE {where} AND {hint} ORDER BY camera, start_s"
+    return store.execute(query, values)
+
+
+def tag(store: Store, choice: Choice, blast: str | None) -> int:
+    """With no end, the camera's readings to come are tagged as well. Gives how many there are."""
+    where, values = choice.where()
+    if choice.end_s == math.inf:
+        upsert(store, "cameras", {"name": choice.camera, "blast": blast})
+    query = f"UPDATE readings SET blast = :blast WHERE {where}"
+    return store.execute(query, values | {"blast": blast}).rowcount
+
+
+def pooled(rows: Iterable[Row]) -> Tally:
+    total, packed = Tally(), (row["tally"] for row in rows if row["tally"])
+    while some := list(islice(packed, AT_ONCE)):
+        total = Tally.sum([total, *map(Tally.unpack, some)])
+    return total
+
+
+def grouped(
+    store: Store, choice: Choice, key: Callable[[Row], object]
+) -> Iterator[tuple[dict[str, Any], Tally]]:
+    """The totals and the tally of each camera's readings that share a stage and a key."""
+    groups: dict[object, tuple[dict[str, Any], list[Tally]]] = {}
+    for row in readings(store, choice, tallies=True):
+        if (own := key(row)) is None:
+            continue
+        fresh = {name: row[name] for name in SPAN}
+        fresh |= dict.fromkeys([*SUMMED, "largest_mm"])
+        totals, tallies = groups.setdefault((row["camera"], row["stage"], own), (fresh, []))
+        totals["end_s"] = row["end_s"]
+        totals["blast"] = totals["blast"] if totals["blast"] == row["blast"] else None
+        totals["largest_mm"] = max(totals["largest_mm"] or 0, row["largest_mm"] or 0) or None
+        totals |= {n: (totals[n] or 0) + row[n] for n in SUMMED if row[n] is not None}
+        if row["tally"]:
+            tallies.append(Tally.unpack(row["tally"]))
+        if len(tallies) >= 20:
+            tallies[:] = [Tally.sum(tallies)]
+    return ((totals, Tally.sum(tallies)) for totals, tallies in groups.values())
