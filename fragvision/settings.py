@@ -88,6 +88,11 @@ class Grouping(StrEnum):
     BLAST = "blast"
 
 
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
 class Backend(StrEnum):
     AUTO = "auto"
     ONNXRUNTIME = "onnxruntime"

@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from fragvision import InputError, __version__
-from fragvision.cli import analysis, data, live, photos, records, samples, speed, training
+from fragvision.cli import (
+    analysis,
+    blast,
+    data,
+    live,
+    model,
+    photos,
+    records,
+    samples,
+    speed,
+    training,
+)
 from fragvision.cli.terminal import warn
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -33,6 +44,8 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 for command in COMMANDS:
     app.command()(command)
+app.add_typer(blast.app, name="blast")
+app.add_typer(model.app, name="model")
 
 
 def _version(wanted: bool) -> None:
@@ -47,7 +60,7 @@ def _options(
         bool, typer.Option("--version", callback=_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Measure how well rock broke, from photos, video and live cameras."""
+    """Measure how well rock broke, from photos, video or cameras, and design the next blast."""
 
 
 def main() -> None:

@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from fragvision.errors import InputError
 from fragvision.live.site import Site, Table
-from fragvision.tabular.reading import read_text
+from fragvision.tabular.grids import read_text
 
 
 def read_site(path: Path) -> Site:
     try:
-        contents = tomllib.loads(read_text(path).replace("\r\n", "\n").replace("\r", "\n"))
+        contents = tomllib.loads(read_text(path, "TOML").replace("\r\n", "\n").replace("\r", "\n"))
     except tomllib.TOMLDecodeError as error:
         hint = "; put a Windows path in single quotes" * any(w in str(error) for w in ("\\", "hex"))
         raise InputError(f"{path}: not TOML: {error}{hint}") from None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +11,11 @@ from numpy.typing import ArrayLike
 from fragvision.errors import InputError
 
 
-def rosin_rammler(size_mm: np.ndarray, x50_mm: float, n: float) -> np.ndarray:
+def rosin_rammler(size_mm: np.ndarray, x50_mm: Any, n: Any) -> np.ndarray:
     return np.asarray(-100 * np.expm1(-math.log(2) * (size_mm / x50_mm) ** n))
 
 
-def swebrec(size_mm: np.ndarray, x50_mm: float, xmax_mm: float, b: float) -> np.ndarray:
+def swebrec(size_mm: np.ndarray, x50_mm: Any, xmax_mm: Any, b: Any) -> np.ndarray:
     """Ouchterlony 2005, doi:10.1179/037178405X44539."""
     distance = np.maximum(np.log(xmax_mm / size_mm), 0) / np.log(xmax_mm / x50_mm)
     return np.asarray(100 / (1 + distance**b))

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from sqlite3 import Row
+from sqlite3 import OperationalError, Row
 from typing import Any
 
 from fragvision.errors import InputError
@@ -71,6 +72,28 @@ def pooled(rows: Iterable[Row]) -> Tally:
     while some := list(islice(packed, AT_ONCE)):
         total = Tally.sum([total, *map(Tally.unpack, some)])
     return total
+
+
+def blast_tallies(store: Store, blast: str) -> dict[str, Tally]:
+    """Of its readings at each stage."""
+    which = "count(*) || ' ' || sum(id) || ' ' || sum(id * id % 1000003)"
+    query = f"SELECT stage, {which} FROM readings WHERE blast = ? GROUP BY stage"
+    tallies = {}
+    for stage, own in store.execute(query, [blast]).fetchall():
+        row, where = (
+            {"blast": blast, "stage": stage, "readings": own},
+            "blast = :blast AND stage = :stage",
+        )
+        known = store.execute(
+            f"SELECT tally FROM sums WHERE {where} AND readings = :readings", row
+        ).fetchall()
+        tallies[stage] = pooled(
+            known or store.execute(f"SELECT tally FROM {WITH_TALLIES} WHERE {where}", row)
+        )
+        if not known:
+            with suppress(OperationalError), store:  # a copy that cannot be written is only slower
+                upsert(store, "sums", row | {"tally": tallies[stage].packed()})
+    return tallies
 
 
 def grouped(

@@ -19,7 +19,7 @@ MIGRATIONS = [
         travel_m REAL, covered_m REAL, tonnes REAL, dropped INTEGER NOT NULL, model TEXT NOT NULL,
         UNIQUE (camera, start_s)
     );
-    CREATE INDEX readings_by_blast ON readings (blast) WHERE blast IS NOT NULL;
+    CREATE INDEX readings_by_blast ON readings (blast, stage) WHERE blast IS NOT NULL;
     CREATE TABLE tallies (
         reading INTEGER PRIMARY KEY REFERENCES readings ON DELETE CASCADE, tally BLOB NOT NULL
     );
@@ -37,5 +37,14 @@ MIGRATIONS = [
         tally BLOB NOT NULL
     );
     CREATE INDEX samples_by_blast ON samples (blast);
+    CREATE TABLE blasts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+        record TEXT NOT NULL  -- JSON, by the names of the log's columns
+    );
+    CREATE TABLE sums (  -- of each blast's readings, so that a year of them is added only once
+        blast TEXT COLLATE NOCASE, stage TEXT, readings TEXT NOT NULL, tally BLOB NOT NULL,
+        PRIMARY KEY (blast, stage)
+    );
     """,
 ]

@@ -1,1 +1,1 @@
-"""Small tables, as people keep them."""
+"""The engine for small tables: reading, regressors, tuning, scoring and explaining."""

@@ -1,22 +1,15 @@
-"""Read a CSV file by the names of its columns, wherever its header is and whatever separates it."""
+"""Read a table by the names of its columns, wherever its header is and whatever separates it."""
 
-import csv
-import io
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from fragvision.errors import InputError
+from fragvision.tabular.grids import DECIMAL_COMMA, Line, count_like, parse_number, read_grids
 
-LIMIT_MB = 50
-SEPARATORS = ",;\t|"
 UNITS = {"", "mm", "cm", "m", "in", "inch", "inches", "ft", "px", "mmpx", "deg", "pct"}
-BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 @dataclass(frozen=True)
@@ -26,21 +19,10 @@ class Row:
     decimal_commas: bool  # some number in the table has one
 
     def number(self, column: str) -> float | None:
-        text = self.cells.get(column, "")
-        if text.casefold() in BLANKS:
-            return None
-        digits = re.sub(r"[\s'%]", "", text).replace("\N{MINUS SIGN}", "-")
-        mark = "." if self.decimal_commas else ","
-        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}", digits):
-            raise self.error(f"{column} is {text}: write it without a mark between the thousands")
-        if "," in digits and "." in digits:
-            digits = digits.replace(min(",.", key=digits.index), "")
         try:
-            if math.isfinite(value := float(digits.replace(",", "."))):
-                return value
-        except ValueError:
-            pass
-        raise self.error(f"{column} is {text!r}, which is not a number")
+            return parse_number(self.cells.get(column, ""), decimal_commas=self.decimal_commas)
+        except InputError as error:
+            raise self.error(f"{column} is {error}") from None
 
     def error(self, message: object) -> InputError:
         return InputError(f"{self.place}: {message}")
@@ -56,33 +38,17 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def read_text(path: Path) -> str:
-    if path.stat().st_size > LIMIT_MB * 10**6:
-        raise InputError(f"{path}: larger than the limit of {LIMIT_MB} MB for a table")
-    text = from_bytes(path.read_bytes(), 1, 2**30, 1, ["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path}: not a text file")
-    return str(text).replace("\N{NO-BREAK SPACE}", " ")
-
-
 def read_table(
     path: Path, columns: Mapping[str, Sequence[str]], *, needs: Sequence[Sequence[str]]
 ) -> Table:
     """`columns` gives each column's other names. One of each group in `needs` must be there."""
-    text = read_text(path)
     names = {_key(other): name for name, others in columns.items() for other in (name, *others)}
     readings = []
-    for separator in SEPARATORS:
-        source = io.StringIO(text, newline="")
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=separator != "\t")
-        try:
-            lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}") from error
-        for at, (_, cells) in enumerate(lines):
+    for grid in read_grids(path):
+        for at, (_, cells) in enumerate(grid.lines):
             known = {names.get(_key(cell)) for cell in cells} - {None}
             if all(known & set(group) for group in needs):
-                readings.append((len(known), lines[at:]))
+                readings.append((len(known), grid.lines[at:]))
     if not readings:
         wanted = ", and ".join(" or ".join(group) for group in needs)
         raise InputError(f"{path}: no row of headings with {wanted}")
@@ -105,16 +71,10 @@ def _with_unit(path: Path, heading: str, unit: str, names: Mapping[str, str]) ->
     return heading
 
 
-def _table(
-    path: Path, header: list[str], found: list[str], body: list[tuple[int, list[str]]]
-) -> Table:
+def _table(path: Path, header: list[str], found: list[str], body: list[Line]) -> Table:
     if twice := {name for name in found if name and found.count(name) > 1}:
         raise InputError(f"{path}: more than one column gives {min(twice)}")
-    commas = any(
-        re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*%?", cell)
-        for _, row in body
-        for cell in row
-    )
+    commas = count_like(DECIMAL_COMMA, body) > 0
     rows = []
     for line, cells in body:
         if not any(cells) or cells == header or (cells[0][:1] == "#" and not any(cells[1:])):

@@ -34,7 +34,8 @@ def test_a_silent_camera_is_lost_and_shows_no_sizes(monkeypatch):
     board = Board(["a"])
     board.post(Status(camera="a", state=State.GOOD, last=dict.fromkeys(VALUES, 9.0)))
     assert board.statuses()[0].values["p80_mm"] == 9
-    monkeypatch.setattr(time, "monotonic", lambda later=time.monotonic() + 5: later)
+    later = time.monotonic() + 5
+    monkeypatch.setattr(time, "monotonic", lambda: later)
     (status,) = board.statuses()
     assert (status.state, np.isnan(status.values["p80_mm"])) == (State.LOST, True)
 

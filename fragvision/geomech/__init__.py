@@ -1,0 +1,1 @@
+"""Fracture toughness, rockburst and paste backfill, each a recipe for the table engine."""

@@ -1,0 +1,1 @@
+"""The regressors by name, and those that scikit-learn and its ecosystem lack."""
