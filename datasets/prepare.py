@@ -20,13 +20,14 @@ from fragvision.training.labelled import (
     read_labelled,
     write_labelled,
 )
+from fragvision.training.simulator import backdrops, light
 from fragvision.training.simulator.plant import conveyor, steelwork
 from fragvision.training.simulator.scenes import simulate
 
 # Whole runs of photo numbers, since neighbouring photos show the same pile.
 VALIDATION = {str(n) for run in (range(131, 141), range(180, 186)) for n in run}
 SIMULATED = {Simulated.PILE: 500, Simulated.BELT: 500, Simulated.BARE: 400}
-PLANT = {"conveyor": 450, "steelwork": 100}
+PLANT = {"conveyor": 450, "steelwork": 100, "sky": 101}
 
 
 def muckpile_labels(sample: Labelled) -> np.ndarray:
@@ -42,7 +43,7 @@ def belt_labels(sample: Labelled) -> np.ndarray:
 
 
 def plant(out: Path) -> None:
-    """Steelwork, and conveyors that are bare or carry rock from the other folders."""
+    """Steelwork, skies, and conveyors that are bare or carry rock from the other folders."""
     quarries = [
         [p for p in list_labelled(out / name) if (read_labelled(p).labels < NOT_ROCK).all()]
         for name in ("muckpile", "simulated-pile")
@@ -53,6 +54,9 @@ def plant(out: Path) -> None:
             rng = np.random.default_rng([seed, count])
             if name == "steelwork":
                 scene = steelwork(rng, 640)
+            elif name == "sky":
+                rgb = light.photograph(rng, backdrops.sky(rng, (640, 640)), rng.uniform(0.6, 1.5))
+                scene = Labelled(rgb, np.full((640, 640), NOT_ROCK, np.uint16))
             else:
                 load = read_labelled(rng.choice(quarries[seed % 2])) if seed % 3 else None
                 scene = conveyor(rng, load, 640)

@@ -1,4 +1,4 @@
-"""A power law that sites share, with each site's own level and its own departures from the law.
+"""A power law that sites share, with each site's own level, as Kuz-Ram has a rock factor.
 
 It is a mixed model, so a few measured blasts of a new site move its predictions at once.
 """
@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from fragvision.tabular.regressors.table import Setting
 
-START = np.log([0.5, 0.03, 0.03, 0.05, 0.05])  # variances, in the order of the parts, then noise
+START = np.log([0.5, 0.03, 0.05])  # the variances of the levels, the powers and the noise
 SAMPLED = 400  # rows from which those are found
 
 
@@ -22,9 +22,8 @@ class SiteLaw:
 
     def _parts(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         same = cdist(a[:, self._site], b[:, self._site]) == 0 if self._site.any() else 1
-        a, b = a[:, ~self._site], b[:, ~self._site]
-        linear = a @ b.T
-        return np.array([same + 0 * linear, linear, same * linear, same * np.exp(-cdist(a, b))])
+        linear = a[:, ~self._site] @ b[:, ~self._site].T
+        return np.array([same + 0 * linear, linear])
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
         some = np.random.default_rng(self._seed).permutation(len(y))[:SAMPLED]
@@ -39,7 +38,7 @@ class SiteLaw:
             slopes = np.tensordot(parts, inverse - np.outer(pull, pull), 2) * np.exp(logs) / 2
             return total, slopes + away / 2
 
-        *self._variances, noise = np.exp(minimize(cost, START, jac=True, bounds=[(-9, 3)] * 5).x)
+        *self._variances, noise = np.exp(minimize(cost, START, jac=True, bounds=[(-9, 3)] * 3).x)
         self._rows = x
         self._pull = cho_solve(cho_factor(self._covariance(x) + noise * np.eye(len(y))), y)
         return self

@@ -36,7 +36,7 @@ Models = Annotated[
 Tune = Annotated[
     str | None, typer.Option(help="Tune by pso, ga, abc, aco, hho, sca, woa, mfo or ica.")
 ]
-Budget = Annotated[int | None, typer.Option(help="Settings that the tuner may try: 40.")]
+Budget = Annotated[int | None, typer.Option(help="Settings that the tuner may try: 100.")]
 Group = Annotated[
     str | None, typer.Option(help="Score rows that share this column together, or none.")
 ]

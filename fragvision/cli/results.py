@@ -34,7 +34,7 @@ def print_result(result: Json, percentiles: Sequence[float]) -> None:
     for photo in result["photos"]:
         if video := photo["video"]:
             states = ", ".join(f"{state} for {s:.1f} s" for state, s in video["state_s"].items())
-            belt = f" {video['travel_m']:.1f} m of belt at {cell(video['speed_m_s'])} m/s."
+            belt = f" {cell(video['travel_m'])} m of belt at {cell(video['speed_m_s'])} m/s."
             print(f"{cell(photo['path'])}: {states}.{belt * bool(video['travel_m'])}\n")
     if result["p80_mm"] is not None:
         _print_sieves(result)

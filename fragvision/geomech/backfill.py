@@ -81,20 +81,23 @@ def least_cement(model: Model, mixes: Values, target: float, confidence: float) 
         raise InputError(f"this needs a backfill model that was fitted to more than one {CEMENT}")
     if not 0.5 < confidence < 1:
         raise InputError(f"the confidence must be between 0.5 and 1, not {confidence:g}")
-    mixes, ratios = model.completed(mixes, free=CEMENT), np.geomspace(*model.ranges[CEMENT], MIXES)
-    count = len(mixes[CEMENT])
-    tried = rows_of(mixes, np.arange(count).repeat(MIXES)) | {CEMENT: np.tile(ratios, count)}
-    expected = model.learner.predict(tried).reshape(count, MIXES)
-    sure = natural(model.data, working(model.data, expected) - model.half_width(2 * confidence - 1))
+    mixes, fitted = model.completed(mixes, free=CEMENT), model.data.values[CEMENT]
+    # Trees step halfway between fitted ratios, so they are asked only at those.
+    ratios = np.unique(np.nanquantile(fitted, np.linspace(0, 1, MIXES), method="nearest"))
+    count, finer = len(mixes[CEMENT]), np.geomspace(ratios[0], ratios[-1], 5 * MIXES)
+    tried = rows_of(mixes, np.arange(count).repeat(len(ratios))) | {CEMENT: np.tile(ratios, count)}
+    logs = working(model.data, model.learner.predict(tried)).reshape(count, -1)
+    logs = np.array([np.interp(np.log(finer), np.log(ratios), own) for own in logs])
+    sure = natural(model.data, logs - model.half_width(2 * confidence - 1))
     enough = np.logical_and.accumulate((sure >= target)[:, ::-1], axis=1)[:, ::-1]
-    at = np.where(enough[:, -1], enough.argmax(axis=1), MIXES - 1)
-    warnings = model.warnings(mixes | {CEMENT: ratios[at]})
-    extremes = {0: "no leaner mix was fitted", MIXES - 1: "even the richest fitted mix falls short"}
-    for row in np.flatnonzero(enough[:, 0] | ~enough[:, -1]):
+    at = np.where(enough[:, -1], enough.argmax(axis=1), -1)
+    warnings = model.warnings(mixes | {CEMENT: finer[at]})
+    extremes = {0: "no leaner mix was fitted", -1: "even the richest fitted mix falls short"}
+    for row in np.flatnonzero(at <= 0):
         warnings[row] = "; ".join(filter(None, [extremes[at[row]], warnings[row]]))
     return {
-        f"least_{CEMENT}": np.where(enough[:, -1], ratios[at], np.nan),
-        "prediction": expected[np.arange(count), at],
+        f"least_{CEMENT}": np.where(at >= 0, finer[at], np.nan),
+        "prediction": natural(model.data, logs[np.arange(count), at]),
         "assured": sure[np.arange(count), at],
         "warning": warnings,
     }

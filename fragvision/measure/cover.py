@@ -12,6 +12,7 @@ from fragvision.settings import Scene
 
 SHADOW = 0.62  # of the brightness of the fragments around it
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+NEAR = np.ones((5, 5), np.uint8)
 BARREN = 0.06  # the share of fragments below which a place may be ground
 GROUND_SIDE = 0.8  # ground runs along this much of one side of the frame,
 GROUND_SIZES = 16  # or is larger than a square of this many typical fragments a side
@@ -29,6 +30,8 @@ def read_cover(seen: np.ndarray, light: np.ndarray, fragments: Fragments, scene:
     rock, open_ = seen == FRAGMENT, seen == OPEN
     if not len(fragments) or not rock.any():  # sand with no stone in it cannot be told from ground
         return Cover(seen, np.zeros_like(rock), 0.0)
+    # Gravel too fine to outline is all edges, and so looks like one wide gap.
+    open_ |= (seen == GAP) & (cv2.dilate(rock.view(np.uint8), NEAR) == 0)
     typical_px = 0.85 * fragments.typical(np.sqrt(fragments.area_px))
     reach = 2 * int(typical_px / GRID_PX) + 3
     around = cv2.blur(rock.astype(np.float32), (reach, reach))

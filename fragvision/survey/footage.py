@@ -27,6 +27,10 @@ from fragvision.tracking.readings import Reading, curve_figures
 PART_S, PART_PERIODS = 30, 10  # a part is at least as long as either
 RUN_UP_S = 1.6  # is followed before a part starts, to learn the belt's speed and state
 BLOCKS = 100  # the scatter between up to this many stretches goes into a video's intervals
+UNFOLLOWED = (
+    "the load could not be followed from frame to frame, so rocks are sampled and not each counted "
+    "once. If the camera looks along the belt, give --plane"
+)
 
 Listener = Callable[[Frame, Look | None, Follower], None]
 
@@ -112,12 +116,14 @@ def join_parts(
     shot: Shot, first: Part, footage: Iterable[Footage], limits_mm: tuple[float, float]
 ) -> MeasuredPhoto:
     """`limits_mm` are the sizes of fines and of oversize. Parts are let go as they are read."""
-    video, watch, damaged = first.video, first.watch, Counter[str]()
+    video, watch, counts = first.video, first.watch, Counter[str]()
     calibration = watch.method.calibration
 
     def looks() -> Iterator[Look]:
         for part in footage:
-            damaged["frames"] += part.damaged
+            counts["damaged"] += part.damaged
+            counts["unfollowed"] += sum(look.unfollowed for look in part.looks)
+            counts["good"] += sum(look.state is State.GOOD for look in part.looks)
             yield from part.looks
 
     rows, blocks, seconds = [], dict[int, Tally](), Counter[State]()
@@ -129,11 +135,14 @@ def join_parts(
         blocks[block] = blocks.get(block, Tally()) + reading.tally
         seconds.update(reading.seconds)
     notes = [video.missing] * bool(video.missing)
-    notes += [f"{damaged['frames']} frames are damaged"] * bool(damaged["frames"])
+    notes += [f"{counts['damaged']} frames are damaged"] * bool(counts["damaged"])
     notes += [f"{s} for {t:.1f} s, and left out" for s, t in seconds.items() if s.is_fault and t]
     columns = {name: np.array([row[name] for row in rows]) for name in (rows[0] if rows else ())}
     if not columns:
         raise InputError("none of its frames can be decoded")
+    if counts["unfollowed"] > counts["good"] / 4:
+        notes.append(UNFOLLOWED)
+        columns |= {name: columns[name] * np.nan for name in ("speed_m_s", "travel_m", "covered_m")}
     if (missed_m := columns["travel_m"].sum() - columns["covered_m"].sum()) > 0.05:
         notes.append(f"{missed_m:.1f} m of belt passed without being measured")
     height, width = watch.size

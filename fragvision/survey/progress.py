@@ -17,7 +17,7 @@ from fragvision.survey.footage import Footage, Part
 from fragvision.tracking.looks import Look
 
 FOLDER = ".unfinished"
-NUMBERS = "time_s", "largest_mm", "travel_mm", "covered_mm", "speed_m_s"
+NUMBERS = "time_s", "largest_mm", "travel_mm", "covered_mm", "speed_m_s", "unfollowed"
 
 
 @dataclass(frozen=True)

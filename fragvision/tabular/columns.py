@@ -107,7 +107,9 @@ class Headings:
         words = tokens(heading)
         if own := next((c for n, c in self._exact.items() if tokens(n) == words), None):
             return own, own.unit
-        for cut in range(len(words), 0, -1):
+        bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]\W*$", heading)
+        unit_words = tokens(bracket[1]) if bracket else []
+        for cut in (len(words) - len(unit_words), *range(len(words), 0, -1)):
             if not (named := self._bases.get("".join(words[:cut]))):
                 continue
             rest = words[cut:]
@@ -118,8 +120,7 @@ class Headings:
                 # Such as q and Q, or E and e, which only their case tells apart.
                 exact = [pair for pair in named if pair[1] == heading.strip()]
                 return (exact or named)[0][0], None
-            bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]\W*$", heading)
-            if bracket and tokens(bracket[1]) == rest and named[0][0].units:
+            if bracket and unit_words == rest and named[0][0].units:
                 known = ", ".join(dict.fromkeys(u for column, _ in named for u in column.units))
                 raise InputError(f"{heading}: {bracket[1]} is not one of the units {known}")
         return None

@@ -62,7 +62,7 @@ def _sheets(path: Path) -> Iterator[Grid]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(_bounded(path)) as book:
+        with CalamineWorkbook.from_path(_bounded(path), load_merged_cells=False) as book:
             for name in book.sheet_names:
                 rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
                 yield Grid([(n, list(map(as_text, row))) for n, row in enumerate(rows, 1)], name)

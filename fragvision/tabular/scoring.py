@@ -25,7 +25,7 @@ class Plan:
 
     models: Sequence[str]  # the best is taken
     tuner: str | None = None
-    budget: int = 40  # settings that the tuner may try for each model
+    budget: int = 100  # settings that the tuner may try for each model
     folds: int = 5
     repeats: int = 3
     seed: int = 0

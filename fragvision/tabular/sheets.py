@@ -26,6 +26,7 @@ from fragvision.tabular.grids import (
 LIMIT_ROWS = 200_000
 TITLE_LINES, HEADER_LINES, SHOWN = 100, 3, 3
 NUMERIC = re.compile(r"[-+]?[\d.,:/ -]*\d[\d.,]*(e[-+]?\d+)?\s*[a-z%]{0,3}", re.I)
+NO_NUMBER = {"nil", "na", "n/a", "#n/a", "nan"}
 SUMMARY = re.compile(
     r"((grand|sub) ?)?(totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|count|range"
     r"|sd|st(an)?d(ard)? ?(dev(iation)?)?)"
@@ -85,17 +86,18 @@ def read_sheet(source: Source, columns: Sequence[Column], options: Options | Non
 
 
 def _is_data(cells: list[str]) -> bool:
-    return any(map(NUMERIC.fullmatch, cells))
+    return any(NUMERIC.fullmatch(cell) or cell.casefold() in NO_NUMBER for cell in cells)
 
 
-def _known(headings: Headings, header: list[str]) -> int:
-    names: set[object] = set()
-    for heading in header:
+def _heading(parts: Sequence[str], headings: Headings) -> tuple[str, object]:
+    """From the most of its lines that make a known one; and what it is then known as."""
+    for start in range(max(len(parts) - 1, 1)):
         try:
-            names.add((headings.match(heading) or [None])[0])
+            if match := headings.match(heading := _joined(parts[start:])):
+                return heading, match[0]
         except InputError:  # which is raised again if this is the header
-            names.add(heading)
-    return len(names - {None})
+            return heading, heading
+    return _joined(parts), None
 
 
 def _headers(grid: Grid, headings: Headings) -> Iterator[tuple[tuple[int, int], list[str], int]]:
@@ -108,8 +110,9 @@ def _headers(grid: Grid, headings: Headings) -> Iterator[tuple[tuple[int, int], 
             if _is_data(filled[start][1]):
                 break
             lines = [cells for _, cells in filled[start:end]]
-            header = [_joined(parts) for parts in zip_longest(*lines, fillvalue="")]
-            yield (_known(headings, header), start - end), header, filled[end][0]
+            found = [_heading(parts, headings) for parts in zip_longest(*lines, fillvalue="")]
+            known = len({own for _, own in found} - {None})
+            yield (known, start - end), [heading for heading, _ in found], filled[end][0]
 
 
 def _joined(parts: Sequence[str]) -> str:
@@ -151,7 +154,7 @@ def _records(body: list[Line], width: int, notes: list[str], where: str) -> tupl
         elif (
             SUMMARY.fullmatch(" ".join(tokens(filled[0])))
             or filled[0][0] == "#" * (len(filled) == 1)
-            or not _is_data(cells)
+            or not (_is_data(cells) or len(filled) == width > 2)
         ):
             notes.append(f"{where.format(number)} is not a record: {filled[0][:40]}")
         elif any(cells[width:]):

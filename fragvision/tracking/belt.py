@@ -10,7 +10,7 @@ from fragvision.frames.video import Frame
 from fragvision.pipeline import Pipeline, Result
 from fragvision.scale.references import Balls
 from fragvision.scale.region import ignored_pixels
-from fragvision.segment.grid import FRAGMENT, GRID_PX, IGNORED
+from fragvision.segment.grid import FRAGMENT, GAP, GRID_PX, IGNORED
 from fragvision.settings import State
 from fragvision.tracking.change import new_share
 from fragvision.tracking.looks import Follower, Look, Watch, has_rock, tally_of
@@ -19,8 +19,9 @@ from fragvision.tracking.odometer import STOPPED_S, Odometer
 
 # Shares of the view's length. A rock up to twice the gate's distance long is whole when counted.
 GATE, STRIDE = 0.25, 0.52
-LEAST_LOAD = 0.004  # of the region
-EMPTY_S = 1.5  # a shorter gap in the load is not an empty belt
+LEAST_LOAD, LEAST_GRAIN = 0.004, 0.04  # of the region
+EMPTY_S = 0.9  # a shorter gap in the load is not an empty belt
+FOLLOWED = 0.3  # of the load that has changed
 RENEWED = 0.6  # of the rock in view: the belt has moved, even if no shift could be measured
 
 
@@ -79,7 +80,7 @@ class BeltFollower(Follower):
 
         # If the frames could not be matched and yet show other rock, the speed gives the travel.
         renewed = loaded and not halted and odometer.time_s < now
-        rock = result.cover.seen == FRAGMENT
+        rock = np.isin(result.cover.seen, (FRAGMENT, GAP))
         renewed = renewed and new_share(odometer.anchored, frame.thumbnail, rock) > RENEWED
         guess_mm = renewed * odometer.direction * speed_mm_s * (now - odometer.time_s)
         if renewed or not odometer.moving(now):
@@ -92,12 +93,15 @@ class BeltFollower(Follower):
         state = self._fault(frame, whole, loaded=loaded) or (State.STOPPED if halted else state)
         # A bare belt may show no motion at all, so its speed is then unknown and not zero.
         own_m_s = odometer.speed_mm_s(now) / 1e3 or (0.0 if state is State.STOPPED else math.nan)
+        unfollowed = renewed or (loaded and not self._follows(rock))
+        own_m_s = math.nan if unfollowed else own_m_s
         look = Look(
             time_s=now,
             state=state,
             travel_mm=travel_mm,
             covered_mm=0.0 if state.is_fault or halted else travel_mm,
             speed_m_s=own_m_s if plant_m_s is None else plant_m_s,
+            unfollowed=unfollowed,
             frame=frame,
             result=result,
         )
@@ -108,6 +112,12 @@ class BeltFollower(Follower):
             return replace(look, tally=tally, largest_mm=largest_mm)
         ending = last and odometer.direction.any()
         return self._count(look, result, last) if travel_mm or ending else look
+
+    def _follows(self, rock: np.ndarray) -> bool:
+        """Whether the measured move was the load's, and not a sway of the camera or a part's."""
+        y, x = np.nonzero(rock)
+        stays, slides = self._odometer.misfits(GRID_PX * x, GRID_PX * y)
+        return bool((slides < stays / 2).sum() >= FOLLOWED * (stays > 2).sum())
 
     def _count(self, look: Look, result: Result, last: bool) -> Look:
         plan, direction = self._odometer.plan, self._odometer.direction
@@ -134,15 +144,21 @@ class BeltFollower(Follower):
         step = 2 * GRID_PX
         labels, fines = result.labels[::step, ::step], result.cover.fines.copy()
         y, x = np.nonzero(labels)
-        fixed = np.flatnonzero(self._odometer.fixed(step * x, step * y, labels[y, x]))
+        misfits = self._odometer.misfits(step * x, step * y)
+        stays, slides = (np.bincount(labels[y, x], own) for own in misfits)
+        fixed = np.flatnonzero(stays < slides / 2)
         found = result.fragments[~np.isin(result.fragments.label, fixed)]
         y, x = np.nonzero(fines)
-        fines[y, x] = ~self._odometer.fixed(GRID_PX * x, GRID_PX * y, np.arange(len(x)))
+        stays, slides = self._odometer.misfits(GRID_PX * x, GRID_PX * y)
+        fines[y, x] = stays >= slides / 2
         cover, side_px = replace(result.cover, fines=fines), max(result.labels.shape)
         curve = self.pipeline.curve(found, cover, result.scale, side_px, self.method)
         return replace(result, fragments=found, cover=cover, curve=curve)
 
 
 def _is_loaded(result: Result) -> bool:
+    """With stones, or with gravel that is too fine to outline."""
+    seen = result.cover.seen
     load = result.fragments.area_px.sum() / GRID_PX**2 + np.count_nonzero(result.cover.fines)
-    return has_rock(result) and bool(load > LEAST_LOAD * (result.cover.seen != IGNORED).sum())
+    shares = np.array([load * has_rock(result), np.count_nonzero(seen == GAP)])
+    return bool((shares > np.array([LEAST_LOAD, LEAST_GRAIN]) * (seen != IGNORED).sum()).any())

@@ -44,6 +44,7 @@ class Look:
     travel_mm: float = 0.0
     covered_mm: float = 0.0  # of that travel, what was seen and counted
     speed_m_s: float = math.nan
+    unfollowed: bool = False  # the load moved, but not as one: its speed is unknown
     view: np.ndarray | None = None  # of a pile: its thumbnail, and where that shows rock
     frame: Frame | None = None
     result: Result | None = None  # with only the fragments that are load

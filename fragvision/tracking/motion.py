@@ -55,8 +55,9 @@ class Plan:
         self._size = tuple(np.maximum(sides / self.mm_per_px, 8).astype(int).tolist())
         inside = cv2.warpPerspective(used.astype(np.float32), self._warp, self._size)
         self._window = np.maximum(2 * cv2.blur(inside, (9, 9), borderType=0) - 1, 0) ** 2
-        flat = low + self.mm_per_px * np.argwhere(inside > 0.5)[:, ::-1]
-        self._middle, self._scatter = flat.mean(axis=0), np.cov(flat.T)
+        # By pixels and not by area, so that rocks are counted where they are seen best.
+        self._middle, self._scatter = places.mean(axis=0), np.cov(places.T)
+        self._corners = cv2.convexHull(places.astype(np.float32))[:, 0]
 
     def flat(self, frame: Frame) -> Flat:
         grey = cv2.GaussianBlur(frame.thumbnail, (3, 3), 0).astype(np.float32)
@@ -76,7 +77,8 @@ class Plan:
         """The ends, along a unit vector, of the rectangle that is most like the region."""
         middle = float(self._middle @ direction)
         half = math.sqrt(3 * direction @ self._scatter @ direction)
-        return middle - half, middle + half
+        along = self._corners @ direction
+        return max(middle - half, float(along.min())), min(middle + half, float(along.max()))
 
     def carried(self, shift_mm: np.ndarray) -> np.ndarray:
         """The 3x3 map that moves a frame's pixels with the belt."""

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 
+import cv2
 import numpy as np
 
 from fragvision.frames.video import Frame
@@ -10,6 +11,7 @@ from fragvision.tracking.motion import Flat, Plan, misfits, shift_px
 
 STEP_PX, STEP_S = 6, 0.2  # frames are passed over until the belt should have gone this far or long
 STOPPED_S = 1.0
+CHANGED = 3  # grey levels
 SPEED_S = 1.5  # the speed is the mean over about this long
 
 
@@ -59,7 +61,8 @@ class Odometer:
         if not (now or self._starting) and waited_s < STEP_S and expected_px < STEP_PX:
             return
         flat = self.plan.flat(frame)
-        for before in dict.fromkeys([self._anchor, self._previous]):
+        changed = (cv2.absdiff(flat.detail, self._anchor.detail) > CHANGED).mean() > 0.001
+        for before in dict.fromkeys([self._anchor, self._previous] if changed else []):
             if (shift := shift_px(before, flat)) is not None:
                 self._step(before, flat, shift)
                 break
@@ -84,11 +87,12 @@ class Odometer:
         """Measure on from the last frame, which the belt reached by this travel or by none."""
         self._anchor, self.position_mm = self._previous, self.position_mm + travel_mm
 
-    def fixed(self, x_px: np.ndarray, y_px: np.ndarray, things: np.ndarray) -> np.ndarray:
-        """For each thing that these pixels are numbered by: did it stay while the belt moved?"""
-        count = int(things.max(initial=-1)) + 1
+    def misfits(self, x_px: np.ndarray, y_px: np.ndarray) -> np.ndarray:
+        """(2, N): how badly these pixels of the last frame fit standing still, and the belt's move.
+
+        Both are zero if the belt was not seen to move just now.
+        """
         if self._pair is None or self._pair[1] is not self._previous:
-            return np.zeros(count, bool)
+            return np.zeros((2, len(x_px)))
         cells = self.plan.on_canvas(self.plan.places(x_px, y_px))
-        stays, slides = (np.bincount(things, m[cells], count) for m in misfits(*self._pair))
-        return np.asarray(stays < slides / 2)
+        return np.array([misfit[cells] for misfit in misfits(*self._pair)])
