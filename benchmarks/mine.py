@@ -58,9 +58,11 @@ def main(folder: Path) -> None:
         errors = [np.median(np.abs(sizes / truth - 1)[scored]) for truth in (log["p50_mm"], p50_mm)]
         print("P50 {}: {:.0%} from the measured, {:.0%} from the true".format(name, *errors))
     truth = table["backbreak_m"][scored]
-    print(
-        f"Backbreak RMSE, Holmberg-Persson: {np.sqrt(np.mean((log[THEORY][scored] - truth) ** 2)):.2f} m"
-    )
+
+    def rmse(predicted: np.ndarray) -> str:
+        return f"{np.sqrt(np.mean((predicted - truth) ** 2)):.2f} m"
+
+    print(f"Backbreak RMSE, Holmberg-Persson: {rmse(log[THEORY][scored])}")
     ways = [
         ("surveys alone", unmeasured, False),
         ("with feedback", log, False),
@@ -74,9 +76,7 @@ def main(folder: Path) -> None:
             np.ravel([f[key] for f in found]) for key in ("prediction", "low", "high")
         )
         covered = np.mean((low <= truth) & (truth <= high))
-        print(
-            f"Backbreak RMSE, {name}: {np.sqrt(np.mean((middle - truth) ** 2)):.2f} m, {covered:.0%} covered"
-        )
+        print(f"Backbreak RMSE, {name}: {rmse(middle)}, {covered:.0%} covered")
 
     last = BLASTS - 1
     brief = Brief(p80_mm=1.05 * float(predicted_sizes(log, 25, 1000)["kuz_ram_p80_mm"][last]))

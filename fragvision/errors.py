@@ -1,4 +1,4 @@
-"""The one exception that bad input raises."""
+"""The exception that bad input raises."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,10 @@ from contextlib import contextmanager
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message is one line that names it and the cause."""
+
+
+class NotFoundError(InputError):
+    """What was named is not there."""
 
 
 @contextmanager

@@ -93,6 +93,13 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class ReportFormat(StrEnum):
+    HTML = "html"
+    PDF = "pdf"
+    XLSX = "xlsx"
+    CSV = "csv"
+
+
 class Backend(StrEnum):
     AUTO = "auto"
     ONNXRUNTIME = "onnxruntime"

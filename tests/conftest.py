@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -93,6 +95,31 @@ def calibrated(pile):
 
     bundle = read_bundle("fast")
     return replace(bundle, int8_graph=calibrate(bundle, [pile]))
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The path of a server or a browser. Without it a test is skipped, except in CI."""
+
+    def program(name):
+        tools = Path(__file__).parents[1] / ".tools" / "bin"
+        if not (path := shutil.which(name, path=f"{tools}:{os.environ['PATH']}:/usr/sbin")):
+            (pytest.fail if os.environ.get("FRAGVISION_SERVERS") else pytest.skip)(f"no {name}")
+        return path
+
+    return program
+
+
+@pytest.fixture(scope="session")
+def until():
+    def until(condition, patience_s=60):
+        deadline = time.monotonic() + patience_s
+        while not (outcome := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.05)
+        return outcome
+
+    return until
 
 
 def pytest_runtest_setup(item):

@@ -128,14 +128,18 @@ def design_uniformity(values: Values, rock_factor: np.ndarray) -> np.ndarray:
     return np.asarray(np.clip(np.nan_to_num(n, nan=USUAL_N), *kuzram.N_RANGE))
 
 
-def predicted_sizes(values: Values, fines_mm: float, oversize_mm: float) -> Values:
-    """Kuz-Ram's and KCO's, with the tracked rock factor and uniformity."""
+def _distribution(values: Values) -> tuple[np.ndarray, ...]:
+    """x50 and n, and KCO's xmax and b, with the tracked rock factor and uniformity."""
     get, factor = getter(values), values["tracked_rock_factor"]
     x50 = factor * x50_per_rock_factor(values)
     n = design_uniformity(values, factor) * values["tracked_uniformity_factor"] + 0 * x50
     xmax = 1e3 * np.fmin(get("block_size_m"), np.minimum(get("burden_m"), get("spacing_m")))
     xmax = np.where(xmax > x50, xmax, np.nan)  # KCO has no curve for rock that is not broken
-    b = kuzram.kco_b(x50, xmax, n)
+    return x50, n, xmax, kuzram.kco_b(x50, xmax, n)
+
+
+def predicted_sizes(values: Values, fines_mm: float, oversize_mm: float) -> Values:
+    x50, n, xmax, b = _distribution(values)
     return {
         "predicted_p50_mm": x50,
         "predicted_uniformity": n,
@@ -146,3 +150,12 @@ def predicted_sizes(values: Values, fines_mm: float, oversize_mm: float) -> Valu
         "kco_fines_pct": swebrec(np.array(fines_mm), x50, xmax, b),
         "kco_oversize_pct": 100 - swebrec(np.array(oversize_mm), x50, xmax, b),
     }
+
+
+def predicted_curves(design: Values) -> list[tuple[str, np.ndarray, np.ndarray]]:
+    """Of one blast: each model that has one, with its sizes in mm and the percentage passing."""
+    x50, n, xmax, b = _distribution(design)
+    passing = np.linspace(1, 99, 50)
+    sizes = kuzram.rosin_rammler_size(passing, x50, n), kuzram.swebrec_size(passing, x50, xmax, b)
+    named = zip(("Kuz-Ram", "KCO"), sizes, strict=True)
+    return [(name, own, passing) for name, own in named if np.isfinite(own).all()]

@@ -74,9 +74,9 @@ def kco_b(x50: Any, xmax: Any, n: Any) -> Any:
     return 2 * np.log(2) * np.log(xmax / x50) * n
 
 
-def rosin_rammler_size(passing_pct: float, x50: Any, n: Any) -> Any:
+def rosin_rammler_size(passing_pct: Any, x50: Any, n: Any) -> Any:
     return x50 * (np.log1p(-passing_pct / 100) / -np.log(2)) ** (1 / n)
 
 
-def swebrec_size(passing_pct: float, x50: Any, xmax: Any, b: Any) -> Any:
+def swebrec_size(passing_pct: Any, x50: Any, xmax: Any, b: Any) -> Any:
     return xmax * (x50 / xmax) ** ((100 / passing_pct - 1) ** (1 / b))

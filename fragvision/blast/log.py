@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fragvision.blast.columns import BACKBREAK, DESIGN, LOGGED, MEASURED
-from fragvision.errors import InputError
+from fragvision.errors import InputError, NotFoundError
 from fragvision.geomech.columns import TOUGHNESS
 from fragvision.store.database import Store, insert
 from fragvision.tabular.columns import Kind
@@ -116,6 +116,11 @@ def _alike(one: Any, other: Any) -> bool:
     return math.isclose(one, other, rel_tol=1e-6)
 
 
+def is_empty(store: Store) -> bool:
+    named = (f"SELECT 1 FROM {table} WHERE blast IS NOT NULL" for table in ("samples", "readings"))
+    return not store.execute(" UNION ALL ".join(["SELECT 1 FROM blasts", *named])).fetchone()
+
+
 def read_log(store: Store) -> Values:
     """In the order of import, with the columns that any blast has, and always the names.
 
@@ -141,5 +146,5 @@ def find_blast(log: Values, name: str | None) -> int:
     """Without a name, the last one."""
     names = [own.casefold() for own in log["blast"]]
     if name is not None and name.strip().casefold() not in names:
-        raise InputError(f"no blast {name!r}; the last ones are {', '.join(log['blast'][-5:])}")
+        raise NotFoundError(f"no blast {name!r}; the last ones are {', '.join(log['blast'][-5:])}")
     return len(names) - 1 if name is None else names.index(name.strip().casefold())

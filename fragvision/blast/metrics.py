@@ -7,7 +7,7 @@ from fragvision.settings import Stage
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.tally import Tally
 from fragvision.store.database import Store
-from fragvision.store.readings import blast_tallies, pooled
+from fragvision.store.readings import blast_tallies
 from fragvision.tabular.sheets import Values
 
 # Rosin-Rammler's n is taken through P50 and P80, so that with the two it gives the measured P80.
@@ -21,15 +21,16 @@ def measured_curve(store: Store, blast: str) -> tuple[SizeCurve, str] | None:
     be added, so the one with more fragments is taken.
     """
     query = "SELECT stage, kind, tally FROM samples WHERE blast = ? ORDER BY id"
-    tallies = {(stage, "camera"): tally for stage, tally in blast_tallies(store, blast).items()}
-    for row in store.execute(query, [blast]).fetchall():
-        key = row["stage"], row["kind"]
-        tallies[key] = tallies.get(key, Tally()) + pooled([row])
-    counts = {key: tally.count for key, tally in tallies.items() if key[0] != Stage.CRUSHED}
+    views = {(stage, "camera"): [tally] for stage, tally in blast_tallies(store, blast).items()}
+    for stage, kind, packed in store.execute(query, [blast]):
+        views.setdefault((stage, kind), []).append(Tally.unpack(packed))
+    counts = {
+        key: sum(t.count for t in own) for key, own in views.items() if key[0] != Stage.CRUSHED
+    }
     if not any(counts.values()):
         return None
     best = max(counts, key=counts.__getitem__)
-    return tallies[best].curve(), best[0]
+    return SizeCurve.pool(tally.curve() for tally in views[best]), best[0]
 
 
 def with_metrics(store: Store, log: Values, fines_mm: float, oversize_mm: float) -> Values:

@@ -24,6 +24,19 @@ CRITERIA = {
     "p80": "kuz_ram_p80_mm",
     "oversize": "kuz_ram_oversize_pct",
 }
+SHOWN = {  # of each design, with short titles
+    "burden_m": "Burden",
+    "spacing_m": "Spacing",
+    "stemming_m": "Stemming",
+    "charge_kg": "kg",
+    "powder_factor_kg_m3": "kg/m3",
+    "backbreak_m": "Backbreak",
+    "backbreak_low_m": "from",
+    "backbreak_high_m": "to",
+    "kuz_ram_p80_mm": "P80",
+    "kuz_ram_oversize_pct": "Over %",
+    "cost_per_m3": "Cost/m3",
+}
 CONFINEMENT = "burden_m", "stemming_m"
 LEAST_SURVEYS = 8  # before backbreak may choose those two
 NEAR = 0.15  # a design is within this share of one logged blast, in each of its parts

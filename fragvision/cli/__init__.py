@@ -19,6 +19,7 @@ from fragvision.cli import (
     samples,
     speed,
     training,
+    web,
 )
 from fragvision.cli.terminal import warn
 
@@ -29,6 +30,8 @@ COMMANDS: list[Callable[..., None]] = [
     samples.calibrate,
     photos.segment,
     analysis.demo,
+    web.serve,
+    web.report,
     live.init,
     live.watch,
     records.readings,

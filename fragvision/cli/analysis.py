@@ -107,12 +107,12 @@ def analyze(
     from fragvision.frames.orthophotos import is_orthophoto
     from fragvision.frames.photos import is_video
     from fragvision.pipeline import Analyzer, Method
+    from fragvision.report.records import keep_with_pictures
     from fragvision.report.run import Run
     from fragvision.report.summary import Questions, summary
     from fragvision.sizing.sieves import read_envelope, sieve_series
     from fragvision.sizing.site import read_calibration
     from fragvision.store.database import open_store
-    from fragvision.store.samples import keep_sample
     from fragvision.survey.areas import parse_area
     from fragvision.survey.crews import Engine, cluster
     from fragvision.survey.scaling import NO_SCALE, Scaling
@@ -160,6 +160,7 @@ def analyze(
             cell_m=cell,
             period_s=1 / rate,
             annotate=annotate,
+            pictured=bool(kept),
             crew=stack.enter_context(shared) if shared else None,
             warn=warn,
             progress=progress,
@@ -167,7 +168,7 @@ def analyze(
         if not (sample := run.measure()).photos:
             raise typer.Exit(1)
         if kept:
-            keep_sample(kept, sample, stage)
+            keep_with_pictures(kept, store or STORE, sample, stage)
             warn(f"Kept in {store or STORE} as {stage}.")
     result = summary(sample, questions) | {"stage": stage}
     try:

@@ -41,20 +41,7 @@ METRICS = {
     "measured_rock_factor": "A",
     "tracked_rock_factor": "A before",
 }
-DESIGNS = {
-    "burden_m": "Burden",
-    "spacing_m": "Spacing",
-    "stemming_m": "Stemming",
-    "charge_kg": "kg",
-    "powder_factor_kg_m3": "kg/m3",
-    "backbreak_m": "Backbreak",
-    "backbreak_low_m": "from",
-    "backbreak_high_m": "to",
-    "kuz_ram_p80_mm": "P80",
-    "kuz_ram_oversize_pct": "Over %",
-    "cost_per_m3": "Cost/m3",
-}
-SHOWN = 10
+FIRST = 10
 
 
 @app.command("import")
@@ -200,7 +187,7 @@ def optimize(
 ) -> None:
     """Find the designs with least backbreak and cost that keep the sizes in specification."""
     with needs_extra("models"):
-        from fragvision.blast.optimise import CRITERIA, STEPS, Brief, optimise
+        from fragvision.blast.optimise import CRITERIA, SHOWN, STEPS, Brief, optimise
     from fragvision.blast.log import find_blast
     from fragvision.blast.ranking import ahp_weights, given_weights
 
@@ -220,16 +207,16 @@ def optimize(
     found = optimise(own, row := find_blast(own, blast), brief)
     count = len(found.front["closeness"])
     table = {"rank": range(1, count + 1)} | {
-        n: found.front[n] for n in (*DESIGNS, "closeness", "warning")
+        n: found.front[n] for n in (*SHOWN, "closeness", "warning")
     }
     if as_csv:
         write(table, None)
     else:
         rows = {
-            title: [*found.current[name], *found.front[name][:SHOWN]]
-            for name, title in DESIGNS.items()
+            title: [*found.current[name], *found.front[name][:FIRST]]
+            for name, title in SHOWN.items()
         }
-        show({"Rank": [own["blast"][row], *range(1, min(count, SHOWN) + 1)]} | rows)
+        show({"Rank": [own["blast"][row], *range(1, min(count, FIRST) + 1)]} | rows)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in brief.weights.items())
         print(
             f"\n{count} designs are on the front, ranked by {shares}. Backbreak is {found.basis}."

@@ -38,7 +38,6 @@ def watch(
 
     from fragvision.live.secrets import Discreet
     from fragvision.live.service import Service
-    from fragvision.live.site_file import read_site
 
     with ExitStack() as stack:
         if not site:
@@ -46,7 +45,7 @@ def watch(
 
             warn("Filming a simulated belt. It runs, stops, and runs empty. Ctrl+C ends the demo.")
             site = write_demo_site(out or Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        service = Service(read_site(site))
+        service = Service(site)
         if check:
             print(f"{site} is in order.")
             return

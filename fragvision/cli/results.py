@@ -6,11 +6,6 @@ from typing import Any
 from fragvision.cli.terminal import cell, print_table
 
 Json = dict[str, Any]
-FITS = {
-    "rosin_rammler": "Rosin-Rammler",
-    "swebrec": "Swebrec",
-    "gates_gaudin_schuhmann": "Gates-Gaudin-Schuhmann",
-}
 
 
 def print_result(result: Json, percentiles: Sequence[float]) -> None:
@@ -66,6 +61,8 @@ def _print_sieves(result: Json) -> None:
 
 
 def _print_figures(result: Json) -> None:
+    from fragvision.sizing.fits import FIT_NAMES
+
     shown = {
         key: cell(value) for key, value in result.items() if not isinstance(value, dict | list)
     }
@@ -81,4 +78,4 @@ def _print_figures(result: Json) -> None:
             f"{key.removesuffix('_mm')} {cell(value)}{' mm' * key.endswith('_mm')}"
             for key, value in parameters
         )
-        print(f"{FITS[name]}: {', '.join(terms)}; RMSE {rmse:.1f} points.")
+        print(f"{FIT_NAMES[name]}: {', '.join(terms)}; RMSE {rmse:.1f} points.")

@@ -115,8 +115,10 @@ def read_photo(path: str | Path) -> np.ndarray:
     return open_photo(Path(path)).rgb
 
 
-def open_photo(path: Path) -> Photo:
+def open_photo(path: Path, *, limit_px: float = math.inf) -> Photo:
     with open_image(path, decode=False) as image:
+        if image.width * image.height > limit_px:
+            raise InputError(f"{path}: larger than the limit of {limit_px / 1e6:g} megapixels here")
         if image.mode in ("I", "F"):
             raise InputError(f"{path}: 32-bit numbers, as in a label image, and not a photo")
         deep = ";16" in str(image.tile) or image.mode.startswith("I;16")

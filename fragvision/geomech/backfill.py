@@ -14,7 +14,7 @@ from fragvision.tabular.regressors.table import BOOSTING, Regressor
 from fragvision.tabular.sheets import Values
 from fragvision.tabular.tasks import Task, rows_of
 
-MIXES = 80
+MIXES, NEARBY = 80, 40
 OXIDES = "SiO2", "CaO", "Al2O3", "Fe2O3", "MgO", "SO3", "K2O", "Na2O"
 
 TASK = Task(
@@ -71,6 +71,15 @@ TASK = Task(
 )
 
 
+def _margin(model: Model, target: float, confidence: float) -> float:
+    """Errors may be larger around the target than overall, so the wider of the two is taken."""
+    data, residuals = model.data, model.residuals
+    predicted = np.resize(working(data, data.y), len(residuals)) - residuals
+    nearest = np.abs(predicted - working(data, np.array(target))).argsort()
+    around = residuals[nearest[: max(len(residuals) // 4, NEARBY)]]
+    return max(model.half_width(2 * confidence - 1), -float(np.quantile(around, 1 - confidence)))
+
+
 def least_cement(model: Model, mixes: Values, target: float, confidence: float) -> Values:
     """For each mix, the least ratio at and above which it reaches the target with this chance.
 
@@ -88,7 +97,7 @@ def least_cement(model: Model, mixes: Values, target: float, confidence: float) 
     tried = rows_of(mixes, np.arange(count).repeat(len(ratios))) | {CEMENT: np.tile(ratios, count)}
     logs = working(model.data, model.learner.predict(tried)).reshape(count, -1)
     logs = np.array([np.interp(np.log(finer), np.log(ratios), own) for own in logs])
-    sure = natural(model.data, logs - model.half_width(2 * confidence - 1))
+    sure = natural(model.data, logs - _margin(model, target, confidence))
     enough = np.logical_and.accumulate((sure >= target)[:, ::-1], axis=1)[:, ::-1]
     at = np.where(enough[:, -1], enough.argmax(axis=1), -1)
     warnings = model.warnings(mixes | {CEMENT: finer[at]})

@@ -19,8 +19,10 @@ from fragvision.live.signals import Signal
 from fragvision.live.site import Camera, Site
 from fragvision.live.sources import Source
 from fragvision.live.status import Board, Status
+from fragvision.live.window import PICTURE_S, Window
 from fragvision.pipeline import Method, Pipeline
 from fragvision.report.annotated import annotated
+from fragvision.report.overlay import PRINT_PX, jpeg, shrunk
 from fragvision.settings import Scene, Stage, State
 from fragvision.store.calendar import Calendar
 from fragvision.store.database import Store, insert, upsert
@@ -33,7 +35,6 @@ from fragvision.tracking.pit import PitFollower, Sampler
 log = logging.getLogger(__name__)
 BEAT_S = 1.0  # a status goes out at least this often
 CREEP_M_S = 0.02  # a plant's speed under this is a stopped belt
-SNAPSHOT_PX = 1600
 
 
 @dataclass(frozen=True)
@@ -49,35 +50,48 @@ class Channel:
         self.camera, self._shared = camera, shared
         self.source = Source(camera, shared.board.stop)
         self.speed, self.tonnage = Signal(camera.belt_speed), Signal(camera.tonnage)
-        method = Method(scene=camera.scene, fines=camera.fines, calibration=camera.calibration)
-        shot = Shot(scaling=camera.scaling, inside=camera.region, outside=camera.exclude)
-        self._watch = partial(
-            Watch,
-            reference=camera.scaling.reference(None),
-            method=shared.pipeline.checked(method),
-            region=shot.region(),
-            period_s=camera.look_s,
-            frozen_s=math.inf if self.source.is_folder else camera.frozen_s,
-        )
         self._ledger = Ledger(camera, Calendar.of(store), shared.site.store.reading_s, store)
         latest = "SELECT alarm, active, max(id) FROM alarms WHERE camera = ? GROUP BY alarm"
         self._alarms = Alarms(
             camera, {a for a, on, _ in store.execute(latest, [camera.name]) if on}
         )
 
-        known, self._size = camera_row(store, camera.name), camera.resolution
-        if not self._size and known.get("scale") == repr(camera.scaling):
-            self._size = known["width"], known["height"]
+        known = camera_row(store, camera.name)
+        self._size = (
+            (known["width"], known["height"])
+            if known.get("scale") == repr(camera.scaling)
+            else None
+        )
+        self.aimed, self._window, self._shown_s = camera, Window(shared.site.store.path), 0.0
+        self._aim(camera)
         png = known.get("sampled")
         self._sampler = Sampler(cv2.imdecode(np.frombuffer(png, np.uint8), 0) if png else None)
-        self._follower: Follower | None = None
         self._last = Look(time_s=time.monotonic(), state=State.LOST)
         self._frame: Frame | None = None
         self._dropped, self._complaint = 0, ""
         self._remember()
 
+    def _aim(self, camera: Camera) -> None:
+        method = Method(scene=camera.scene, fines=camera.fines, calibration=camera.calibration)
+        shot = Shot(scaling=camera.scaling, inside=camera.region, outside=camera.exclude)
+        self._watch = partial(
+            Watch,
+            reference=camera.scaling.reference(None),
+            method=self._shared.pipeline.checked(method),
+            region=shot.region(),
+            period_s=camera.look_s,
+            frozen_s=math.inf if self.source.is_folder else camera.frozen_s,
+        )
+        self._size = camera.resolution or (
+            self._size if camera.scaling == self.camera.scaling else None
+        )
+        self._follower: Follower | None = None
+        self.camera = camera
+
     def run(self) -> None:
         while not self._shared.board.stop.is_set():
+            if (aimed := self.aimed) is not self.camera:  # which the service may replace
+                self._aim(aimed)
             if frame := self.source.mailbox.take(0.2):
                 self._frame = frame
                 if look := self._see(frame):
@@ -154,12 +168,25 @@ class Channel:
                 logging.WARNING if look.state.is_fault else logging.INFO, "%s: %s", name, look.state
             )
         self._last = look
+        self._show(look, status)
         for alarm, active, detail in changes:
             log.warning("%s: %s alarm: %s", name, alarm.replace("_", " "), detail)
             row = {"camera": name, "time_s": status.time_s, "alarm": alarm, "active": active}
             row |= {"state": look.state, "detail": detail}
             row["snapshot"] = _snapshot(look) if active else None
             self._shared.recorder.keep(partial(insert, table="alarms", row=row))
+
+    def _show(self, look: Look, status: Status) -> None:
+        window, name = self._window, self.camera.name
+        if look.time_s - self._shown_s < PICTURE_S / 1.2:
+            return
+        self._shown_s = look.time_s
+        if window.is_wanted("json"):
+            window.show_status(status)
+        if window.is_wanted("outlined") and (picture := _snapshot(look)):
+            window.show(name, "outlined", picture)
+        if look.frame and window.is_wanted("still"):
+            window.show(name, "still", jpeg(look.frame.rgb, 90))
 
     def _store_reading(self, *, early: bool = False) -> None:
         if not (closed := self._ledger.close(early=early)):
@@ -191,9 +218,4 @@ class Channel:
 
 def _snapshot(look: Look) -> bytes | None:
     """A JPEG. For a lost camera, it is the last frame that came."""
-    if not look.frame:
-        return None
-    picture = annotated(look.frame, look)
-    if (shrink := SNAPSHOT_PX / max(picture.shape)) < 1:
-        picture = cv2.resize(picture, None, None, shrink, shrink, cv2.INTER_AREA)
-    return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+    return jpeg(shrunk(annotated(look.frame, look), PRINT_PX)) if look.frame else None

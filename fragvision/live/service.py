@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,16 @@ from fragvision.live.channel import Channel, Shared
 from fragvision.live.recorder import Recorder
 from fragvision.live.signals import Signal
 from fragvision.live.site import Site
+from fragvision.live.site_file import read_site
 from fragvision.live.status import STALE_S, Board
 from fragvision.pipeline import Analyzer, Result
 from fragvision.scale.region import Region
 from fragvision.store.database import keep_setting, open_store, sole_service
+from fragvision.survey.scaling import Scaling
+from fragvision.survey.shots import Shot
 
 log = logging.getLogger(__name__)
+AIM = [*vars(Scaling()), "resolution", "region", "exclude"]
 SERVERS = "modbus", "opcua", "http"
 HUNG_S, PARTING_S = 30, 5
 
@@ -46,7 +51,8 @@ class SharedAnalyzer(Analyzer):
 
 
 class Service:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, path: Path) -> None:
+        self._path, self._read_ns, site = path, path.stat().st_mtime_ns, read_site(path)
         self.site, self.board = site, Board([camera.name for camera in site.camera])
         self._recorder, self._failed = Recorder(site.store, self.board), False
 
@@ -62,6 +68,7 @@ class Service:
             log.info("watching %s", ", ".join(channel.camera.name for channel in channels))
             _notify("READY=1")
             while not self.board.stop.wait(1):
+                self._reread(channels)
                 silences = {s.camera: self.board.silent_s(s.camera) for s in self.board.statuses()}
                 for status in self.board.statuses():
                     if silences[status.camera] > STALE_S:
@@ -72,6 +79,25 @@ class Service:
         if self._recorder.lost:
             log.error("store: %d readings or alarms could not be stored", self._recorder.lost)
         return not self._failed and not self._recorder.lost
+
+    def _reread(self, channels: list[Channel]) -> None:
+        """A camera's scale and region may change as it runs."""
+        try:
+            if (changed_ns := self._path.stat().st_mtime_ns) == self._read_ns:
+                return
+            self._read_ns, cameras = changed_ns, {c.name: c for c in read_site(self._path).camera}
+            for channel in channels:
+                new = cameras.get(channel.camera.name, channel.camera)
+                aimed = channel.camera.model_copy(update={key: getattr(new, key) for key in AIM})
+                Shot(scaling=aimed.scaling, inside=aimed.region, outside=aimed.exclude).region()
+                channel.aimed = aimed if aimed != channel.camera else channel.camera
+            log.info(
+                "%s: its scales and regions are taken up; all else needs a restart", self._path
+            )
+        except InputError as error:
+            log.error("%s; going on as before", error)
+        except OSError:
+            pass  # an editor is just replacing it
 
     def _start(self, stack: ExitStack) -> list[Channel]:
         """The stack stops the cameras, then sends what they stored, and closes the store last."""

@@ -6,6 +6,7 @@ import numpy as np
 from fragvision.survey.sample import FINES, LEFT_OUT, MeasuredPhoto
 
 TINT = 0.25
+PRINT_PX = 1400  # for a report or an alarm
 FINES_COLOUR = 255, 0, 255
 BAND_ROWS = 256  # painted a band at a time, so that a large photo is copied only once
 
@@ -16,20 +17,36 @@ def _colours(position: np.ndarray) -> np.ndarray:
     return np.asarray(cv2.applyColorMap(levels[None], cv2.COLORMAP_TURBO))[0, :, ::-1]
 
 
-def overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
+def shrunk(picture: np.ndarray, side_px: int) -> np.ndarray:
+    """To at most this long."""
+    factor = side_px / max(picture.shape[:2])
+    size = [max(round(side * factor), 1) for side in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA) if factor < 1 else picture
+
+
+def jpeg(rgb: np.ndarray, quality: int = 82) -> bytes:
+    return cv2.imencode(
+        ".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
+    )[1].tobytes()
+
+
+def overlay(rgb: np.ndarray, photo: MeasuredPhoto, side_px: int | None = None) -> np.ndarray:
     """The photo, with a key to the colours in a strip below it."""
-    height, width, _ = rgb.shape
-    marks, sizes = photo.marks(height, width), photo.curve.size_mm
+    marks, sizes = photo.marks(*rgb.shape[:2]), photo.curve.size_mm
+    rgb = shrunk(rgb, side_px) if side_px else rgb
+    (height, width, _), factor = rgb.shape, len(rgb) / len(marks)
+    if factor < 1:
+        marks = cv2.resize(marks, (width, height), interpolation=cv2.INTER_NEAREST)
     largest = sizes.max(initial=0) * 1.01
     smallest = max(sizes.min(initial=largest) / 1.01, largest / 100)
     picture = np.concatenate([rgb, size_key(width, smallest, largest)] if len(sizes) else [rgb])
     paint(picture[:height], marks, size_palette(photo.fragments.label, sizes, smallest, largest))
     for ball in photo.balls:
-        centre = round(ball.x_px), round(ball.y_px)
+        centre = round(factor * ball.x_px), round(factor * ball.y_px)
         cv2.circle(
             picture[:height],
             centre,
-            round(ball.radius_px),
+            round(factor * ball.radius_px),
             (255,) * 3,
             _line_px(rgb) + 1,
             cv2.LINE_AA,

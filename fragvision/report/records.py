@@ -6,13 +6,17 @@ from sqlite3 import Row
 from typing import Any
 
 from fragvision.errors import InputError
+from fragvision.frames.photos import read_photo
+from fragvision.report.overlay import PRINT_PX, jpeg, overlay
 from fragvision.report.tables import write_csv
-from fragvision.settings import FINES_MM, OVERSIZE_MM, Grouping
+from fragvision.settings import FINES_MM, OVERSIZE_MM, Grouping, Stage
 from fragvision.sizing.sieves import sieve_series
 from fragvision.sizing.tally import Tally
 from fragvision.store.calendar import Calendar
-from fragvision.store.database import Store, setting
+from fragvision.store.database import Store, beside, setting
 from fragvision.store.readings import SPAN, SUMMED, Choice, grouped, readings
+from fragvision.store.samples import keep_sample
+from fragvision.survey.sample import Sample
 from fragvision.tracking.readings import curve_figures
 
 
@@ -62,3 +66,12 @@ def write_alarms(store: Store, choice: Choice, folder: Path | None) -> None:
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     _write(store, folder and folder / "alarms.csv", [*_columns(store, "alarms"), "picture"], rows())
+
+
+def keep_with_pictures(store: Store, path: Path, sample: Sample, stage: Stage) -> None:
+    """The pictures are for the reports of its blast."""
+    for number, photo in zip(keep_sample(store, sample, stage), sample.pooled, strict=True):
+        if photo.packed:
+            (folder := beside(path, "photos")).mkdir(exist_ok=True)
+            picture = overlay(read_photo(photo.shot.path), photo, PRINT_PX)
+            (folder / f"sample-{number}.jpg").write_bytes(jpeg(picture))

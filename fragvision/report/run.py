@@ -24,7 +24,7 @@ from fragvision.report.folder import output_paths, write_picture
 from fragvision.report.maps import geojson_writer, write_p80_map
 from fragvision.report.overlay import overlay
 from fragvision.report.saved import RESULT_NAME
-from fragvision.report.series import plot_series, write_series
+from fragvision.report.series import series_figure, write_series
 from fragvision.report.summary import Json, Questions
 from fragvision.report.tables import write_fragments, write_sieves
 from fragvision.sizing.curve import SizeCurve
@@ -48,6 +48,7 @@ class Run:
     cell_m: float | None = None  # of an orthophoto's P80 map
     period_s: float = 1.0  # between a video's readings
     annotate: bool = False
+    pictured: bool = False  # keep what overlays need, even without a folder
     crew: Crew | None = None  # measures the photos and videos, if this process does not
     warn: Callable[[str], None] = lambda message: None
     progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, name: items
@@ -82,7 +83,7 @@ class Run:
         )
 
     def _photos(self, shots: list[Shot], method: Method, crew: Crew) -> Outcomes:
-        task = partial(measure_photo, method=method, keep_marks=self.out is not None)
+        task = partial(measure_photo, method=method, keep_marks=self.pictured or bool(self.out))
         outcomes = crew.map(partial(task, shot=crew.reach(shot)) for shot in shots)
         return (next(outcomes) for _ in self.progress(shots, "Photos"))
 
@@ -135,7 +136,7 @@ class Run:
 
         plot_curve(sample, self.questions.envelope, self.out / PLOT_NAME, truth=truth)
         for path, own in series.items():
-            plot_series(own, path)
+            series_figure(own).savefig(path, dpi=150)
         overlays = self._paths(OVERLAY_SUFFIX)
         for photo in self.progress([photo for photo in sample.photos if photo.packed], "Overlays"):
             path = photo.shot.path

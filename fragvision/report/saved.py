@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -64,3 +65,25 @@ def read_saved(name: str, *, folder: Path = Path(), blasts: Path | None = None) 
         raise InputError(f"{file}: {error.strerror}; {remedy}") from error
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{file}: not a saved result; {remedy}") from error
+
+
+class SavedCurve:
+    """A result's curve, for drawing. Its interval is known at three percentiles, and is eased
+    between them."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        self.points = np.array(result["curve"]["size_mm"]), np.array(result["curve"]["passing_pct"])
+        self.limit_mm, self.count = result["measured_from_mm"], result["fragments"]
+        self._ends = np.array(
+            [np.divide(result[f"p{p}_interval_mm"], result[f"p{p}_mm"]) for p in PERCENTILES]
+        )
+
+    def percentile(self, passing_pct: float) -> float:
+        return float(np.interp(passing_pct, *self.points[::-1]))
+
+    def passing(self, size_mm: float) -> float:
+        return float(np.interp(size_mm, *self.points))
+
+    def interval(self, passing_pct: float) -> tuple[float, float]:
+        low, high = (np.interp(passing_pct, PERCENTILES, own) for own in self._ends.T)
+        return low * self.percentile(passing_pct), high * self.percentile(passing_pct)

@@ -2,12 +2,16 @@
 
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fragvision.report.tables import write_csv
 from fragvision.settings import PERCENTILES, State
 from fragvision.survey.sample import Series
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SHADES = {State.EMPTY: "0.85", State.STOPPED: "gold"}  # and faults are red
 
@@ -18,7 +22,7 @@ def write_series(series: Series, path: Path) -> None:
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 
-def plot_series(series: Series, path: Path) -> None:
+def series_figure(series: Series) -> "Figure":
     from matplotlib.figure import Figure
 
     columns, figure = series.columns, Figure(figsize=(9, 5), layout="constrained")
@@ -42,9 +46,9 @@ def plot_series(series: Series, path: Path) -> None:
     belt = not np.isnan(columns["speed_m_s"]).all()
     lower.stairs(columns["speed_m_s" if belt else "fragments"], edges, baseline=None, color="0.3")
     lower.set(xlabel=f"Time ({unit})", ylabel="Belt (m/s)" if belt else "New fragments")
-    sizes.set(ylabel="Sieve size (mm)", xlim=(0, edges[-1] or 1))
+    sizes.set(ylabel="Sieve size (mm)", xlim=(edges[0], max(edges[-1], edges[0] + 1e-3)))
     for axes in (sizes, lower):
         axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
         axes.grid(alpha=0.3)
     figure.legend(loc="outside upper center", ncols=8, frameon=False)
-    figure.savefig(path, dpi=150)
+    return figure

@@ -17,6 +17,7 @@ from fragvision.sizing.sieves import Limit, Sieve, sieve_series
 from fragvision.survey.sample import MeasuredPhoto, Sample, Series
 
 FORMAT_VERSION = 1
+BAND = 5, 10, 20, 35, 50, 65, 80, 90, 95
 UNCALIBRATED = (
     "Uncalibrated: no image sees fines that have settled out of view, so a sieve may find more. "
     "fragvision calibrate fits a correction to sieved samples."
@@ -120,24 +121,41 @@ def _video(series: Series) -> Json:
 
 
 def _pooled(sample: Sample, questions: Questions) -> Json:
-    curve = sample.curve
-    p10, p30, p60 = map(curve.percentile, (10, 30, 60))
-    known = not math.isnan(p10)
+    photos = {**_shape(sample), "photos_pooled": len(sample.pooled)}
+    return curve_summary(sample.curve, questions) | photos
+
+
+def _figures(curve: SizeCurve, questions: Questions) -> Json:
+    known = not math.isnan(curve.percentile(50))
     passing = list(range(101)) if known else []
     return {
         **_sizes(curve, questions),
         "fines_mm": questions.fines_mm,
         "oversize_mm": questions.oversize_mm,
-        "cu": p60 / p10,
-        "cc": p30**2 / (p10 * p60),
-        **_shape(sample),
-        "photos_pooled": len(sample.pooled),
-        "sieves": [_sieve(curve, sieve) for sieve in questions.sieves],
         "specification": _verdict(curve, questions.envelope) if known else None,
-        "fits": _fits(curve),
-        "sampling": {f"p{p}": asdict(curve.spread(p)) for p in PERCENTILES} if known else None,
         "curve": {"passing_pct": passing, "size_mm": [curve.percentile(p) for p in passing]},
     }
+
+
+def curve_sketch(curve: SizeCurve, questions: Questions) -> Json | None:
+    """Enough to draw it with its interval, quickly. None if it has no rock."""
+    if math.isnan(curve.percentile(50)):
+        return None
+    band = [[p, *curve.interval(p)] for p in BAND]
+    return without_nan(_figures(curve, questions) | {"band": band})  # type: ignore[no-any-return]
+
+
+def curve_summary(curve: SizeCurve, questions: Questions) -> Json:
+    p10, p30, p60 = map(curve.percentile, (10, 30, 60))
+    spreads = {f"p{p}": asdict(curve.spread(p)) for p in PERCENTILES}
+    whole = _figures(curve, questions) | {
+        "cu": p60 / p10,
+        "cc": p30**2 / (p10 * p60),
+        "sieves": [_sieve(curve, sieve) for sieve in questions.sieves],
+        "fits": _fits(curve),
+        "sampling": None if math.isnan(p10) else spreads,
+    }
+    return without_nan(whole)  # type: ignore[no-any-return]
 
 
 def _shape(sample: Sample) -> Json:

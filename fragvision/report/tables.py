@@ -1,12 +1,14 @@
 """Tables as CSV."""
 
 import csv
+import io
 import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 
 from fragvision.measure.fragments import Fragments
@@ -30,6 +32,11 @@ def _write(path: Path | None, header: Sequence[object], rows: Iterable[Iterable[
 def write_csv(path: Path | None, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """To a file or standard output. NaN is empty, and no text can run as a formula."""
     _write(path, list(map(_cell, header)), (map(_cell, row) for row in rows))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in chain([header], rows))
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:

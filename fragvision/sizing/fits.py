@@ -36,6 +36,11 @@ MODELS: dict[str, _Model] = {
     ),
     "gates_gaudin_schuhmann": (gates_gaudin_schuhmann, lambda k, m: {"k_mm": k, "m": m}, [[2, 1]]),
 }
+FIT_NAMES = {
+    "rosin_rammler": "Rosin-Rammler",
+    "swebrec": "Swebrec",
+    "gates_gaudin_schuhmann": "Gates-Gaudin-Schuhmann",
+}
 
 
 @dataclass(frozen=True)

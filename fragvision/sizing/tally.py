@@ -12,6 +12,7 @@ from fragvision.sizing.pooling import View
 from fragvision.sizing.site import Calibration
 
 STEP, LIMIT_STEP = 0.03, 0.12  # between sizes and between resolution limits, in natural logarithms
+BLOCKS = 100  # a long run is pooled from this many tallies, whose scatter widens its intervals
 SMALLEST_MM = 0.01
 # Class 0 of `limit` is no limit, and class 0 of `size` holds the fines. Stores keep these bytes.
 BIN = np.dtype([("limit", "<u2"), ("size", "<u2"), ("count", "<u4"), ("weight", "<f8")])

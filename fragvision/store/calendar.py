@@ -1,5 +1,6 @@
 """A site's clock: its hours and its shifts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Any
@@ -30,14 +31,19 @@ class Calendar:
         moment = datetime.fromtimestamp(time_s, self._zone)
         return moment.replace(minute=0, second=0, microsecond=0).timestamp()
 
-    def shift(self, time_s: float) -> float:
+    def _starts(self, time_s: float) -> Iterator[float]:
         today = datetime.fromtimestamp(time_s, self._zone).date()
-        starts = (
+        return (
             datetime.combine(day, time.fromisoformat(start), self._zone).timestamp()
-            for day in (today - timedelta(1), today)
+            for day in (today - timedelta(1), today, today + timedelta(1))
             for start in self.shifts
         )
-        return max(start for start in starts if start <= time_s)
+
+    def shift(self, time_s: float) -> float:
+        return max(start for start in self._starts(time_s) if start <= time_s)
+
+    def shift_end(self, time_s: float) -> float:
+        return min(start for start in self._starts(time_s) if start > time_s)
 
     def text(self, time_s: float) -> str:
         moment = datetime.fromtimestamp(time_s).astimezone(self._zone)

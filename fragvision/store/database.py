@@ -32,6 +32,11 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
         raise InputError(f"{path}: {error}") from error
 
 
+def beside(path: Path, name: str) -> Path:
+    """A file or folder that belongs to a store."""
+    return path.with_name(f"{path.name}.{name}")
+
+
 def pragma(store: Store, name: str) -> Any:
     return store.execute(f"PRAGMA {name}").fetchone()[0]
 
@@ -48,7 +53,7 @@ def _migrate(store: Store, path: Path) -> None:
     if new:
         store.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
     else:
-        with closing(sqlite3.connect(path.with_name(f"{path.name}.version-{version}"))) as copy:
+        with closing(sqlite3.connect(beside(path, f"version-{version}"))) as copy:
             store.backup(copy)
     marks = f"PRAGMA user_version = {latest}; PRAGMA application_id = {APPLICATION_ID}"
     try:
@@ -84,7 +89,7 @@ def keep_setting(store: Store, key: str, value: Any) -> None:
 @contextmanager
 def sole_service(path: Path) -> Iterator[None]:
     """Two services would store every reading twice. The lock ends with its process."""
-    with closing(sqlite3.connect(path.with_name(f"{path.name}.lock"), timeout=1)) as lock:
+    with closing(sqlite3.connect(beside(path, "lock"), timeout=1)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:

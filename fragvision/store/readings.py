@@ -1,20 +1,25 @@
 """Cameras' readings in the store: keep, choose, tag and pool them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from sqlite3 import OperationalError, Row
 from typing import Any
 
-from fragvision.errors import InputError
-from fragvision.sizing.tally import Tally
+import numpy as np
+
+from fragvision.errors import InputError, NotFoundError
+from fragvision.settings import State
+from fragvision.sizing.curve import SizeCurve
+from fragvision.sizing.tally import BLOCKS, Tally
 from fragvision.store.database import Store, insert, upsert
 
 WITH_TALLIES = "readings LEFT JOIN tallies ON reading = id"
 SPAN = "camera", "start_s", "end_s", "stage", "blast"
 SUMMED = "good_s", "travel_m", "covered_m", "tonnes", "dropped"
+POINTS = 400  # of a trend
 AT_ONCE = 500  # tallies that are unpacked before they are added up
 
 
@@ -31,11 +36,15 @@ class Choice:
         return f"{camera}{time} >= :start_s AND {time} < :end_s", vars(self)
 
     def check(self, store: Store) -> None:
-        names = [row[0] for row in store.execute("SELECT name FROM cameras ORDER BY name")]
+        names = camera_names(store)
         if self.camera is not None and self.camera not in names:
-            raise InputError(f"no camera {self.camera!r}; the store has {', '.join(names)}")
+            raise NotFoundError(f"no camera {self.camera!r}; the store has {', '.join(names)}")
         if self.start_s >= self.end_s:
             raise InputError("the start is not before the end")
+
+
+def camera_names(store: Store) -> list[str]:
+    return [name for (name,) in store.execute("SELECT name FROM cameras ORDER BY name")]
 
 
 def camera_row(store: Store, name: str) -> dict[str, Any]:
@@ -72,6 +81,28 @@ def pooled(rows: Iterable[Row]) -> Tally:
     while some := list(islice(packed, AT_ONCE)):
         total = Tally.sum([total, *map(Tally.unpack, some)])
     return total
+
+
+def pooled_curve(rows: Sequence[Row]) -> SizeCurve:
+    """In up to BLOCKS runs of rows, so that the scatter between them is in its intervals."""
+    step = max(-(-len(rows) // BLOCKS), 1)
+    return SizeCurve.pool(pooled(rows[at : at + step]).curve() for at in range(0, len(rows), step))
+
+
+def trend(store: Store, camera: str, start_s: float, end_s: float) -> list[dict[str, Any]]:
+    """One query for each point, along the index, so that a year needs no sorting."""
+    figures = "avg(p50_mm) AS p50_mm, avg(p80_mm) AS p80_mm"
+    figures += ", min(p80_mm) AS low_mm, max(p80_mm) AS high_mm"
+    figures += (
+        ", avg(start_s) AS time_s, count(*) AS readings, avg(state NOT IN (?, ?, ?)) AS faulty"
+    )
+    query = f"SELECT {figures} FROM readings WHERE camera = ? AND start_s >= ? AND start_s < ?"
+    sound, edges = [s for s in State if not s.is_fault], np.linspace(start_s, end_s, POINTS + 1)
+    rows = (
+        store.execute(query, [*sound, camera, *span]).fetchone()
+        for span in pairwise(edges.tolist())
+    )
+    return [dict(row) for row in rows if row["readings"]]
 
 
 def blast_tallies(store: Store, blast: str) -> dict[str, Tally]:

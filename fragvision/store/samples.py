@@ -12,8 +12,9 @@ from fragvision.survey.sample import Sample
 ENDS_BYTES = 1 << 20
 
 
-def keep_sample(store: Store, sample: Sample, stage: Stage) -> None:
+def keep_sample(store: Store, sample: Sample, stage: Stage) -> list[int]:
     """A row for each pooled file. One that is measured again, under any name, replaces itself."""
+    numbers = []
     with store:
         for photo in sample.pooled:
             row = {
@@ -27,6 +28,10 @@ def keep_sample(store: Store, sample: Sample, stage: Stage) -> None:
                 "tally": Tally.of(photo.curve).packed(),
             }
             upsert(store, "samples", row)
+            numbers += store.execute(
+                "SELECT id FROM samples WHERE identity = :identity", row
+            ).fetchone()
+    return numbers
 
 
 def _identity(path: Path) -> str:

@@ -20,6 +20,7 @@ MIGRATIONS = [
         UNIQUE (camera, start_s)
     );
     CREATE INDEX readings_by_blast ON readings (blast, stage) WHERE blast IS NOT NULL;
+    CREATE INDEX readings_in_time ON readings (camera, start_s, p50_mm, p80_mm, state);
     CREATE TABLE tallies (
         reading INTEGER PRIMARY KEY REFERENCES readings ON DELETE CASCADE, tally BLOB NOT NULL
     );
@@ -42,6 +43,18 @@ MIGRATIONS = [
         name TEXT NOT NULL UNIQUE COLLATE NOCASE,
         record TEXT NOT NULL  -- JSON, by the names of the log's columns
     );
+    CREATE TABLE photos (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL, sha256 TEXT NOT NULL UNIQUE, added_s REAL NOT NULL,
+        draft INTEGER NOT NULL, model TEXT NOT NULL, settings TEXT NOT NULL,  -- the last two JSON
+        p80_mm REAL
+    );
+    CREATE TABLE edits (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+        tool TEXT NOT NULL, points TEXT NOT NULL
+    );
+    CREATE INDEX edits_by_photo ON edits (photo);
     CREATE TABLE sums (  -- of each blast's readings, so that a year of them is added only once
         blast TEXT COLLATE NOCASE, stage TEXT, readings TEXT NOT NULL, tally BLOB NOT NULL,
         PRIMARY KEY (blast, stage)

@@ -16,7 +16,7 @@ from fragvision.scale.perspective import Scale
 from fragvision.scale.references import Balls
 from fragvision.settings import Scene, State
 from fragvision.sizing.curve import SizeCurve
-from fragvision.sizing.tally import Tally
+from fragvision.sizing.tally import BLOCKS, Tally
 from fragvision.survey.sample import MeasuredPhoto, Series
 from fragvision.survey.shots import Shot
 from fragvision.tracking.belt import BeltFollower
@@ -26,7 +26,6 @@ from fragvision.tracking.readings import Reading, curve_figures
 
 PART_S, PART_PERIODS = 30, 10  # a part is at least as long as either
 RUN_UP_S = 1.6  # is followed before a part starts, to learn the belt's speed and state
-BLOCKS = 100  # the scatter between up to this many stretches goes into a video's intervals
 UNFOLLOWED = (
     "the load could not be followed from frame to frame, so rocks are sampled and not each counted "
     "once. If the camera looks along the belt, give --plane"

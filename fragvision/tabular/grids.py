@@ -62,9 +62,15 @@ def _sheets(path: Path) -> Iterator[Grid]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(_bounded(path), load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(_bounded(path)) as book:
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(
+                    name, load_merged_cells=path.suffix.lower() != ".ods"
+                )
+                rows = sheet.to_python(skip_empty_area=False)
+                for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+                    for row in rows[top + 1 : bottom + 1] if left < len(rows and rows[0]) else []:
+                        row[left] = rows[top][left]  # such as one domain beside many blasts
                 yield Grid([(n, list(map(as_text, row))) for n, row in enumerate(rows, 1)], name)
     except CalamineError as error:
         raise InputError(f"{path}: not a workbook that can be read ({error})") from error

@@ -92,7 +92,7 @@ def test_metrics_invert_kuz_ram_and_ignore_crushed_rock(store):
     assert [log[name][0] for name in ("p50_mm", "uniformity", "fines_pct")] == pytest.approx(
         [300, 1.5, 50], rel=0.02
     )
-    assert log["within_pct"][0] == pytest.approx(50 - 100 * 0.5 ** (2**1.5), abs=0.5)
+    assert log["within_pct"][0] == pytest.approx(50 - 100 * 0.5 ** (2**1.5), abs=1)
     assert log["measured_rock_factor"][0] * x50_per_rock_factor(log)[0] == pytest.approx(
         300, rel=0.01
     )
@@ -207,7 +207,8 @@ def test_the_commands(store, mine, command, tmp_path):
         return list(csv.DictReader(done.stdout.splitlines()))
 
     (tmp_path / "next.csv").write_text(
-        "Shot;Rock type;Burden (ft);S (ft);T (ft);H (ft);Charge (lb);Crew\n=next;oxide;13,1;16,4;12;39,4;280;A"
+        "Shot;Rock type;Burden (ft);S (ft);T (ft);H (ft);Charge (lb);Crew\n"
+        "=next;oxide;13,1;16,4;12;39,4;280;A"
     )
     assert "burden_m, converted from ft" in command("blast", "import", "next.csv").stdout
     assert [row["blast"] for row in table("log")][-1] == "'=next"

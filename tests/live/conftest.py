@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import sqlite3
 import subprocess
@@ -21,27 +20,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from fragvision.frames.video_writing import SETTINGS, video_writer
 from fragvision.training.simulator.footage import film
 
-TOOLS = Path(__file__).parents[2] / ".tools" / "bin"
-PATIENCE_S = 60  # for what must happen at all; what must happen within 5 s is checked apart
-
-
-def program(name):
-    if not (path := shutil.which(name, path=f"{TOOLS}:{os.environ['PATH']}:/usr/sbin")):
-        (pytest.fail if os.environ.get("FRAGVISION_SERVERS") else pytest.skip)(f"no {name}")
-    return path
-
-
-def _until(condition, patience_s=PATIENCE_S):
-    deadline = time.monotonic() + patience_s
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return outcome
-
-
-@pytest.fixture
-def until():
-    return _until
+PATIENCE_S = 60
 
 
 def _port():
@@ -56,13 +35,14 @@ def port():
 
 
 class Server:
-    def __init__(self, command, folder):
+    def __init__(self, command, folder, until):
+        self.until = until
         self.command, self.folder, self.process = command, folder, None
 
     def start(self):
         with (self.folder / f"{Path(self.command[0]).name}.log").open("a") as log:
             self.process = psutil.Popen(self.command, cwd=self.folder, stdout=log, stderr=log)
-        _until(self.process.net_connections)
+        self.until(self.process.net_connections)
         assert {c.laddr.ip for c in self.process.net_connections()} == {"127.0.0.1"}
         return self
 
@@ -74,7 +54,7 @@ class Server:
 
 
 @pytest.fixture
-def mosquitto(tmp_path):
+def mosquitto(tmp_path, program, until):
     """It keeps its subscribers' sessions across a restart, as a plant's broker would."""
     servers = []
 
@@ -82,7 +62,9 @@ def mosquitto(tmp_path):
         port, user = _port(), psutil.Process().username()
         own = f"user {user}\nlistener {port} 127.0.0.1\npersistence true\n{settings}\n"
         (tmp_path / "mosquitto.conf").write_text(own)
-        servers.append(Server([program("mosquitto"), "-c", "mosquitto.conf"], tmp_path).start())
+        servers.append(
+            Server([program("mosquitto"), "-c", "mosquitto.conf"], tmp_path, until).start()
+        )
         servers[-1].port = port
         return servers[-1]
 
@@ -173,7 +155,7 @@ class Publisher(threading.Thread):
 
 
 @pytest.fixture
-def rtsp(tmp_path, clips):
+def rtsp(tmp_path, clips, program, until):
     """MediaMTX with only RTSP over TCP. Its reader is `viewer`, with a password."""
     port, password = _port(), "hunter2!@#"
     settings = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
@@ -186,7 +168,7 @@ def rtsp(tmp_path, clips):
         ],
     }
     (tmp_path / "mediamtx.yml").write_text(json.dumps(settings))
-    server = Server([program("mediamtx"), "mediamtx.yml"], tmp_path).start()
+    server = Server([program("mediamtx"), "mediamtx.yml"], tmp_path, until).start()
     server.password, server.source = password, f"rtsp://viewer:${{SECRET}}@127.0.0.1:{port}/belt"
     server.publish = lambda w: Publisher(clips[w], f"rtsp://camera:camera@127.0.0.1:{port}/belt")
     yield server
@@ -194,7 +176,8 @@ def rtsp(tmp_path, clips):
 
 
 class Watch:
-    def __init__(self, folder, clips):
+    def __init__(self, folder, clips, until):
+        self.until = until
         self.folder, self.clips, self.process, self.log = folder, clips, None, ""
 
     def site(self, camera="", more="", source=None, scene="belt"):
@@ -213,7 +196,7 @@ class Watch:
         )
         starts, self.reader = self.log.count("watching"), threading.Thread(target=self._read)
         self.reader.start()
-        _until(lambda: self.log.count("watching") > starts or not self.reader.is_alive(), 180)
+        self.until(lambda: self.log.count("watching") > starts or not self.reader.is_alive(), 180)
         return self
 
     def _read(self):
@@ -233,8 +216,8 @@ class Watch:
 
 
 @pytest.fixture
-def watch(tmp_path, clips):
-    service = Watch(tmp_path, clips)
+def watch(tmp_path, clips, until):
+    service = Watch(tmp_path, clips, until)
     yield service
     if service.process and service.process.poll() is None:
         service.process.kill()

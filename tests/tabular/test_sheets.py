@@ -27,12 +27,12 @@ def lists(sheet):
     [
         "Blast ID,B,BB\nA1,3.048,0\nA2,4.572,1.5",
         "blast,burden_ft,Back-break (m)\nA1,10,NIL\nA2,15,1.5\n",
-        "North pit;;\nWeek;12\n\nShot;Burden (m);Backbreak [cm]\nA1;3,048;0\n\nA2;4,572;150,0\nTotal;7,62;150",
-        "Blast,Design,Survey\nname,Burden,Backbreak\n,(ft),m\nA1,10,0\nA2,15,1.5\nChecked by J. Smith",
+        "North pit;;\nWeek;12\n\nShot;Burden (m);Backbreak [cm]\n"
+        "A1;3,048;0\n\nA2;4,572;150,0\nTotal;7,62;150",
+        "Blast,Design,Survey\nname,Burden,Backbreak\n,(ft),m\n"
+        "A1,10,0\nA2,15,1.5\nChecked by J. Smith",
         'Blast No.,"Burden, B (m)",backbreak in m,notes\nA1,10 ft,none,wet\nA2,4.572 m,1.5m,',
-        "ID\tBURDEN (FT)\tBACK BREAK (M)\r\nA1\t10\t0\r\nID\tBURDEN (FT)\tBACK BREAK (M)\r\nA2\t15\t1.5".encode(
-            "utf-16"
-        ),
+        "ID\tB (FT)\tBB (M)\r\nA1\t10\t0\r\nID\tB (FT)\tBB (M)\r\nA2\t15\t1.5".encode("utf-16"),
     ],
 )
 def test_tables_as_people_keep_them(tmp_path, text):
@@ -99,6 +99,10 @@ def test_a_workbook(tmp_path):
     book.save(path := tmp_path / "a.xlsx")
     expected = {"blast": ["101"], "date": ["2026-05-04"], "burden_m": [3.125]}
     assert lists(read_sheet(path, LOGGED)) == expected
+    sheet.append([102, None, 3])
+    sheet.merge_cells("B4:B5")
+    book.save(path)
+    assert lists(read_sheet(path, LOGGED))["date"] == ["2026-05-04"] * 2
     book.copy_worksheet(sheet)["C4"] = "x"
     book.save(path)
     with pytest.raises(InputError, match="choose with --sheet"):

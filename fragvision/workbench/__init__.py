@@ -1,0 +1,1 @@
+"""Photos that people upload, scale and correct, kept as they work."""
