@@ -35,6 +35,7 @@ class Frame:
     picture: av.VideoFrame
     time_s: float
     stream: Decoded
+    stamp_s: float | None = None  # by a live camera's own clock, which no network delay disturbs
 
     @classmethod
     def of(cls, rgb: np.ndarray, time_s: float) -> "Frame":

@@ -91,12 +91,13 @@ class Source:
             timeout=(OPEN_S, self.lost_s),
             metadata_errors="ignore",
         ) as container:
-            last_s = math.inf
+            # A run of JPEGs has no times of its own, and FFmpeg makes some up.
+            last_s, stamped = math.inf, container.format.name not in ("mjpeg", "mpjpeg")
             for picture, shared in decode(container):
                 # When a read times out, FFmpeg first hands over the frame that it was holding.
                 if (now := time.monotonic()) - last_s > self.lost_s:
                     raise InputError(SILENT)
-                yield Frame(picture, last_s := now, shared)
+                yield Frame(picture, last_s := now, shared, picture.time if stamped else None)
 
     def _replay(self) -> Iterator[Frame]:
         video, started_s = Video.scan(Path(self._camera.source)), time.monotonic()

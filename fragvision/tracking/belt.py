@@ -143,11 +143,11 @@ class BeltFollower(Follower):
         """Without what stayed behind as the belt moved: spillage, rollers and the floor."""
         step = 2 * GRID_PX
         labels, fines = result.labels[::step, ::step], result.cover.fines.copy()
-        y, x = np.nonzero(labels)
-        misfits = self._odometer.misfits(step * x, step * y)
-        stays, slides = (np.bincount(labels[y, x], own) for own in misfits)
-        fixed = np.flatnonzero(stays < slides / 2)
-        found = result.fragments[~np.isin(result.fragments.label, fixed)]
+        (y, x), own = np.nonzero(labels), result.fragments
+        # With their centres, since the smallest can lie between those points.
+        misfits = self._odometer.misfits(np.r_[step * x, own.x_px], np.r_[step * y, own.y_px])
+        stays, slides = (np.bincount(np.r_[labels[y, x], own.label], each) for each in misfits)
+        found = own[(stays >= slides / 2)[own.label]]
         y, x = np.nonzero(fines)
         stays, slides = self._odometer.misfits(GRID_PX * x, GRID_PX * y)
         fines[y, x] = stays >= slides / 2

@@ -24,13 +24,15 @@ class Flat:
 
     detail: np.ndarray
     time_s: float
+    stamp_s: float | None
     thumbnail: np.ndarray
+    window: np.ndarray  # fades it out at the sides of the region
 
     @cached_property
     def spectrum(self) -> np.ndarray:
         size = [cv2.getOptimalDFTSize(int(PADDING * side)) for side in self.detail.shape]
         padded = np.zeros(size, np.float32)
-        padded[: len(self.detail), : self.detail.shape[1]] = self.detail
+        padded[: len(self.detail), : self.detail.shape[1]] = self.detail * self.window
         spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT)
         return np.asarray(spectrum.view(np.complex64)[..., 0])
 
@@ -54,6 +56,7 @@ class Plan:
         self._warp = self._canvas @ self.to_mm @ enlarge
         self._size = tuple(np.maximum(sides / self.mm_per_px, 8).astype(int).tolist())
         inside = cv2.warpPerspective(used.astype(np.float32), self._warp, self._size)
+        self._inside = inside
         self._window = np.maximum(2 * cv2.blur(inside, (9, 9), borderType=0) - 1, 0) ** 2
         # By pixels and not by area, so that rocks are counted where they are seen best.
         self._middle, self._scatter = places.mean(axis=0), np.cov(places.T)
@@ -62,8 +65,8 @@ class Plan:
     def flat(self, frame: Frame) -> Flat:
         grey = cv2.GaussianBlur(frame.thumbnail, (3, 3), 0).astype(np.float32)
         canvas = cv2.warpPerspective(grey, self._warp, self._size, None, 1, cv2.BORDER_REPLICATE)
-        detail = (canvas - cv2.blur(canvas, (9, 9))) * self._window
-        return Flat(detail, frame.time_s, frame.thumbnail)
+        detail = (canvas - cv2.blur(canvas, (9, 9))) * self._inside
+        return Flat(detail, frame.time_s, frame.stamp_s, frame.thumbnail, self._window)
 
     def places(self, x_px: np.ndarray, y_px: np.ndarray) -> np.ndarray:
         return _mapped(self.to_mm, np.column_stack([x_px, y_px]))

@@ -70,6 +70,8 @@ class Odometer:
 
     def _step(self, before: Flat, after: Flat, shift: np.ndarray) -> None:
         shift_mm, seconds = shift * self.plan.mm_per_px, after.time_s - before.time_s
+        if (stamped_s := (after.stamp_s or math.nan) - (before.stamp_s or math.nan)) > 0:
+            seconds = stamped_s
         if self._starting or not self.moving(before.time_s):
             self._steps.clear()
         self._starting = not self.moving(before.time_s)  # such a step may span a standstill

@@ -169,17 +169,16 @@ def test_a_camera_is_aimed_and_then_lost(page, serve, watch, rtsp, until):
     expect(badge).to_have_text("good")
     expect(page.get_by_alt_text("Latest frame of one")).to_be_visible()
     expect(page.get_by_role("img", name="Trend")).to_be_visible()
-    before = watch.rows()[-1]["speed_m_s"]
 
     press(page, "Region and scale")
     expect(page.get_by_text("Click the corners")).to_be_visible()
-    for corner in [(0.1, 0.05), (0.9, 0.05), (0.9, 0.95), (0.1, 0.95)]:
+    for corner in [(0.1, 0.05), (0.9, 0.05), (0.9, 0.85), (0.1, 0.85)]:
         drag(page, corner)
     press(page, "Scale by a line")
     drag(page, (0.5, 0.25), (0.5, 0.75))
     page.get_by_label("Length (mm)").fill("1080")
     press(page, "Save")
-    until(lambda: (watch.rows()[-1]["speed_m_s"] or 0) == pytest.approx(3 * before, rel=0.1))
+    until(lambda: (watch.rows()[-1]["speed_m_s"] or 0) == pytest.approx(3, rel=0.05))
     text = Path(watch.folder, "site.toml").read_text()
     (aimed,) = tomllib.loads(text)["camera"]
     assert ("# keep me" in text, aimed["resolution"], "mm_per_px" in aimed) == (

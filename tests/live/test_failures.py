@@ -64,6 +64,7 @@ def test_a_stream_stalls_closes_and_returns(watch, rtsp, mosquitto, subscribe, u
     camera.stop()
 
     assert not any(row["fragments"] for row in watch.rows() if row["state"] != "good")
+    assert max(message["speed_m_s"] or 0 for message in room.heard("live")) < 1.3
     raised = [a for a in watch.rows("alarms") if a["active"] and a["snapshot"]]
     assert {(a["alarm"], a["snapshot"][:2]) for a in raised} == {("camera_fault", b"\xff\xd8")}
     stored = b"".join(path.read_bytes() for path in watch.folder.glob("site.db*"))
