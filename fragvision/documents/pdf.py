@@ -15,7 +15,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 
 from fragvision.documents.contents import Picture, Report, Table, shown
 
-MARGIN, GUTTER, LONG_ROWS = 46, 20, 24
+MARGIN, GUTTER, LONG_ROWS, WIDE_LETTERS = 46, 20, 24, 42
 WIDTH = A4[0] - 2 * MARGIN - 12
 HALF = (WIDTH - GUTTER) / 2
 INK, MUTED, RULE, PANEL = "#1c2430", "#5d6878", "#dde3ea", "#f2f5f9"
@@ -65,6 +65,11 @@ def _table(table: Table, width: float) -> list[Any]:
     return [_heading(table.title), platypus.Table(cells, widths, style=style, repeatRows=1)]
 
 
+def _is_small(table: Table) -> bool:
+    widest = max(sum(len(shown(value)) for value in row) for row in table.rows)
+    return len(table.rows) <= LONG_ROWS and widest <= WIDE_LETTERS
+
+
 def _in_pairs(blocks: list[list[Any]]) -> list[Any]:
     pairs = zip_longest(blocks[::2], blocks[1::2], fillvalue="")
     style = [*FLUSH, ("BOTTOMPADDING", (0, 0), (-1, -1), 10)]
@@ -92,10 +97,8 @@ def as_pdf(report: Report) -> bytes:
         style += [(f"{side}PADDING", (0, 0), (-1, -1), 7) for side in ("TOP", "BOTTOM")]
         story.append(platypus.Table([cells], WIDTH / len(cells), style=style, spaceAfter=8))
     story += [platypus.KeepTogether(_picture(plot, WIDTH)) for plot in report.plots]
-    story += _in_pairs([_table(own, HALF) for own in report.tables if len(own.rows) <= LONG_ROWS])
-    story += [
-        part for own in report.tables if len(own.rows) > LONG_ROWS for part in _table(own, WIDTH)
-    ]
+    story += _in_pairs([_table(own, HALF) for own in report.tables if _is_small(own)])
+    story += [part for own in report.tables if not _is_small(own) for part in _table(own, WIDTH)]
     if len(report.photos) == 1:
         story.append(platypus.KeepTogether(_picture(report.photos[0], WIDTH)))
     elif report.photos:

@@ -125,11 +125,12 @@ def blast_report(store: Store, library: Library, blast: str, questions: Question
         add_sizes(report, curve_summary(found[0], questions), found[0], predicted_curves(own))
     else:
         report.notes.append("It has not been measured before a crusher.")
-    if design := [
+    design = [
         [name, float(own[key][0])]
         for key, name in DESIGN.items()
         if key in own and given(own[key])[0]
-    ]:
+    ]
+    if len(design) > 1:  # any blast has an expected rock factor
         report.tables.append(Table("Design and rock", ["", "Value"], design))
     sizes = {
         name: float(values[0])
@@ -180,11 +181,7 @@ def shift_report(store: Store, camera: str, time_s: float, questions: Questions)
     minutes = Counter[str]()
     for row in rows:
         minutes["good"] += row["good_s"] / 60  # type: ignore[assignment]
-        rest = (
-            "not good, in readings that counted rock"
-            if row["state"] == State.GOOD
-            else row["state"]
-        )
+        rest = "of short breaks" if row["state"] == State.GOOD else row["state"]
         minutes[rest] += (row["end_s"] - row["start_s"] - row["good_s"]) / 60
     report.plots.append(
         plotted(

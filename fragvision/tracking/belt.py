@@ -94,7 +94,7 @@ class BeltFollower(Follower):
         # A bare belt may show no motion at all, so its speed is then unknown and not zero.
         own_m_s = odometer.speed_mm_s(now) / 1e3 or (0.0 if state is State.STOPPED else math.nan)
         unfollowed = renewed or (loaded and not self._follows(rock))
-        own_m_s = math.nan if unfollowed else own_m_s
+        own_m_s = math.nan if unfollowed or (odometer.starting and own_m_s) else own_m_s
         look = Look(
             time_s=now,
             state=state,

@@ -24,7 +24,7 @@ class Odometer:
         # The anchor is kept until the belt has moved from it, so that creep adds up.
         self._anchor = self._previous = plan.flat(frame)
         self._steps: deque[tuple[np.ndarray, float]] = deque()
-        self._starting = True
+        self.starting = True  # its speed is still a guess
         self._pair: tuple[Flat, Flat, np.ndarray] | None = None
 
     @property
@@ -58,7 +58,7 @@ class Odometer:
         if waited_s <= 0:
             return
         expected_px = math.hypot(*self._velocity) * waited_s / self.plan.mm_per_px
-        if not (now or self._starting) and waited_s < STEP_S and expected_px < STEP_PX:
+        if not (now or self.starting) and waited_s < STEP_S and expected_px < STEP_PX:
             return
         flat = self.plan.flat(frame)
         changed = (cv2.absdiff(flat.detail, self._anchor.detail) > CHANGED).mean() > 0.001
@@ -72,9 +72,9 @@ class Odometer:
         shift_mm, seconds = shift * self.plan.mm_per_px, after.time_s - before.time_s
         if (stamped_s := (after.stamp_s or math.nan) - (before.stamp_s or math.nan)) > 0:
             seconds = stamped_s
-        if self._starting or not self.moving(before.time_s):
+        if self.starting or not self.moving(before.time_s):
             self._steps.clear()
-        self._starting = not self.moving(before.time_s)  # such a step may span a standstill
+        self.starting = not self.moving(before.time_s)  # such a step may span a standstill
         self._steps.append((shift_mm, seconds))
         while sum(s for _, s in self._steps) - self._steps[0][1] > SPEED_S:
             self._steps.popleft()

@@ -63,15 +63,16 @@ def import_table(
 def get_curves(here: Here, name: Annotated[list[str], Query(max_length=12)]) -> Response:
     """Each blast's measured and predicted curves, and how each differs from the first."""
     log, questions, found, first = _log(here), here.questions(), [], None
+    found_at = ""  # only samples of one stage are tested against each other
     for own in (rows_of(log, [find_blast(log, blast)]) for blast in name):
         with here.store() as store:
-            curve, _ = measured_curve(store, own["blast"][0]) or (None, "")
+            curve, stage = measured_curve(store, own["blast"][0]) or (None, "")
         entry = {"blast": own["blast"][0], "sizes": curve and curve_sketch(curve, questions)}
         entry["predicted"] = [
             {"name": model, "size_mm": sizes.tolist(), "passing_pct": passing.tolist()}
             for model, sizes, passing in predicted_curves(own)
         ]
-        if curve and first:
+        if curve and first and stage == found_at:
             entry["change"] = {
                 f"p{p}": asdict(
                     difference(
@@ -80,7 +81,7 @@ def get_curves(here: Here, name: Annotated[list[str], Query(max_length=12)]) -> 
                 )
                 for p in PERCENTILES
             }
-        first = first or curve
+        first, found_at = (first, found_at) if first else (curve, stage)
         found.append(entry)
     return answer(found)
 

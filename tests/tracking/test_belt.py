@@ -52,7 +52,7 @@ def agrees(fast, loop, follow, running):
 
 
 def speed(looks):
-    return np.median([look.speed_m_s for look in looks if look.state is State.GOOD])
+    return np.nanmedian([look.speed_m_s for look in looks if look.state is State.GOOD])
 
 
 @pytest.mark.parametrize("step", [8, 20, 40, 80])

@@ -20,7 +20,7 @@ function logTicks(low, high, count) {
   const within = (parts) => [-2, -1, 0, 1, 2, 3, 4, 5]
     .flatMap((power) => parts.map((part) => +(part * 10 ** power).toPrecision(1)))
     .filter((tick) => tick >= low && tick <= high);
-  return within([1, 2, 5]).length > count + 2 ? within([1]) : within([1, 2, 5]);
+  return [[1, 2, 3, 5, 7], [1, 2, 5]].map(within).find((ticks) => ticks.length <= count + 3) ?? within([1]);
 }
 
 // An axis is {title, low, high, log, ticks, format}. A series has `points` and is a line, unless

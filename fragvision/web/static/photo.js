@@ -140,10 +140,11 @@ export class PhotoEditor {
       button("Type it", () => this.#askScale("A known scale", "Millimetres per pixel", settings.scale.mm_per_px, (mm) => ({ mm_per_px: mm }), true)))));
     fill(this.settings[1], section("Sample",
       el(".row", {},
-        field("Blast", { value: settings.blast, list: "blast-names", maxLength: 200, ...set("blast") }),
+        field("Blast", { value: settings.blast, list: "blast-names", maxLength: 200, ...set("blast") })),
+      el(".row", {},
         choice("Scene", { pile: "Pile", belt: "Belt" }, settings.scene, set("scene")),
-        choice("Stage", STAGES, settings.stage, set("stage"))),
-      tick("Count fines", { checked: settings.fines, ...set("fines", (input) => input.checked) })));
+        choice("Stage", STAGES, settings.stage, set("stage")),
+        tick("Count fines", { checked: settings.fines, ...set("fines", (input) => input.checked) }))));
     fill(this.settings[2], section("Report", el(".row.spread", {},
       reportButtons(() => ({ photo: id })), button("Delete photo", remove, ".quiet.danger"))));
   }
