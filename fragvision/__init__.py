@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fragvision.sizing.fits import fit_distribution
     from fragvision.sizing.site import read_calibration
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Analyzer",
     "Balls",

@@ -20,7 +20,8 @@ def print_result(result: Json, percentiles: Sequence[float]) -> None:
     ]
     rows += [row(f"Blast {name}", blast) for name, blast in result["blasts"].items()]
     if len(result["photos"]) > 1:
-        rows.append(row(f"All {result['photos_pooled']} photos", result))
+        kind = "files" if any(photo["video"] for photo in result["photos"]) else "photos"
+        rows.append(row(f"All {result['photos_pooled']} {kind}", result))
     if result["p80_mm"] is not None:
         intervals = (" to ".join(map(cell, result[f"{name}_interval_mm"])) for name in names)
         rows.append(["90% interval", "", *intervals])

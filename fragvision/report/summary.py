@@ -73,7 +73,7 @@ def _notes(photo: MeasuredPhoto) -> list[str]:
         fate = "pooled all the same" if photo.curve.trusted else "left out of the sample"
         notes.append(f"{' and '.join(photo.flags)}, and {fate}")
     elif math.isnan(photo.curve.percentile(80)):
-        notes.append("no rock found")
+        notes.append("no rock was counted" if photo.series else "no rock found")
     elif len(photo.balls) == 1:
         notes.append("one ball found, so perspective is not corrected")
     return [f"{photo.shot.path}: {note}" for note in notes]

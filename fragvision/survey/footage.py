@@ -60,6 +60,9 @@ def plan_parts(shot: Shot, method: Method, period_s: float) -> list[Part]:
         if (first := next(video.frames(), None)) is None:
             raise InputError("none of its frames can be decoded")
         reference, region = shot.scaling.reference(None), shot.region()
+        ignored = region.ignored(first.size, (slice(0, first.size[0]), slice(0, first.size[1])))
+        if ignored is not None and ignored.all():
+            raise InputError("none of it is inside the region")
         if not isinstance(reference, Balls):  # which are found anew in each frame
             reference = reference.locate(first.rgb)
     watch = Watch(

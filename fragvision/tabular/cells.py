@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from dateutil import parser
@@ -14,6 +14,7 @@ from fragvision.tabular.grids import BLANKS, DECIMAL_COMMA, DECIMAL_POINT, parse
 
 NOTHING = {"nil", "none", "zero", "no"}
 SHORT_DATE = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./](\d{2}|\d{4})\b")
+SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 OTHER_DAYS = datetime(1901, 1, 1), datetime(1902, 2, 2)
 
 Convert = Callable[[str], float | str]  # an error's message goes on from "the cell is"
@@ -71,6 +72,8 @@ def _dates(cells: Sequence[str], day_first: bool | None) -> Convert:
     def convert(text: str) -> str:
         if text.casefold() in BLANKS | NOTHING:
             return ""
+        if re.fullmatch(r"[2-7]\d{4}", text):  # a spreadsheet's count of days
+            text = str(SPREADSHEET_DAY_0 + timedelta(int(text)))
         if short := SHORT_DATE.match(text):
             if day_first is None and int(short[1]) != int(short[2]):
                 raise InputError(f"{text}, which may be day or month first; say which with --dates")

@@ -118,6 +118,8 @@ def _headers(grid: Grid, headings: Headings) -> Iterator[tuple[tuple[int, int], 
 def _joined(parts: Sequence[str]) -> str:
     """A lone short word under a heading is its unit, and must not be passed over."""
     *upper, last = [" ".join(part.split()) for part in dict.fromkeys(parts)]
+    if (unit := tokens(last)) and tokens(" ".join(upper))[-len(unit) :] == unit:
+        last = ""  # the heading has its unit already
     bare = any(upper) and last.casefold() in {*METRES, "yd", "kg", "lb", "%"}
     return " ".join(filter(None, [*upper, f"({last})" if bare else last.strip("-")]))
 

@@ -15,7 +15,7 @@ from fragvision.report.summary import Questions, without_nan
 from fragvision.store.database import Store, open_store
 from fragvision.tabular.grids import WORKBOOKS
 from fragvision.tabular.sheets import Values
-from fragvision.workbench.library import Library
+from fragvision.workbench.library import UPLOADING, Library
 
 BINARY = {
     "requestBody": {
@@ -49,7 +49,7 @@ Here = Annotated[Context, Depends(_context)]
 async def _upload(request: Request, here: Here, name: str) -> AsyncIterator[Path]:
     """The request's body as a file. Its own name only tells a workbook from text."""
     suffix = next((own for own in WORKBOOKS if name.lower().endswith(own)), "")
-    with tempfile.TemporaryDirectory(prefix=".upload-", dir=here.library.folder) as folder:
+    with tempfile.TemporaryDirectory(prefix=UPLOADING, dir=here.library.folder) as folder:
         with (path := Path(folder, f"upload{suffix}")).open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)

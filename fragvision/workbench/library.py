@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -32,6 +33,7 @@ from fragvision.workbench.opened import Edit, Opened, Segmented, Settings
 
 log = logging.getLogger(__name__)
 LIMIT_MP = 110
+UPLOADING = ".upload-"  # starts the name of a folder with a file on its way in
 KEPT_OPEN = 3
 VIEW_PX, THUMBNAIL_PX = 4096, 240
 QUICK_PX = 2_000_000  # a larger photo is outlined by `fast` first, while the model works on it
@@ -60,6 +62,8 @@ class Library:
         with open_store(self.path, create=True) as opened:
             drafts = opened.execute("SELECT id FROM photos WHERE draft ORDER BY id").fetchall()
         self.folder.mkdir(exist_ok=True)
+        for unfinished in self.folder.glob(f"{UPLOADING}*"):
+            shutil.rmtree(unfinished, ignore_errors=True)
         noise = np.random.default_rng(0).integers(256, size=(400, 400, 3), dtype=np.uint8)
         for name in self._turns:  # so that the first photo waits for no loading or compiling
             self._analyzer(name).analyze(noise, mm_per_px=1)

@@ -25,6 +25,7 @@ def lists(sheet):
 @pytest.mark.parametrize(
     "text",
     [
+        "Blast,Burden (m),BB (m)\n,m,(m)\nA1,3.048,0\nA2,4.572,1.5",
         "Blast ID,B,BB\nA1,3.048,0\nA2,4.572,1.5",
         "blast,burden_ft,Back-break (m)\nA1,10,NIL\nA2,15,1.5\n",
         "North pit;;\nWeek;12\n\nShot;Burden (m);Backbreak [cm]\n"
@@ -67,7 +68,7 @@ def test_what_is_ambiguous_is_named(tmp_path, text, cause):
 
 
 def test_dates(tmp_path):
-    written = ["2026-04-03", "03.04.2026", "25/04/26 14:30", "3 April 2026", "Apr 3rd 2026", ""]
+    written = ["2026-04-03", "03.04.2026", "25/04/26 14:30", "3 April 2026", "46115", ""]
     dates = read(tmp_path, "B,Date\n" + "".join(f"3,{text}\n" for text in written)).values["date"]
     assert dates.tolist() == ["2026-04-03"] * 2 + ["2026-04-25 14:30"] + ["2026-04-03"] * 2 + [""]
     assert read(tmp_path, "B,Date\n3,03/04/2026", day_first=False).values["date"] == "2026-03-04"
