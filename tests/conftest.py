@@ -10,11 +10,9 @@ from pathlib import Path
 import pytest
 
 import fragvision
-from fragvision.frames.video_writing import video_writer
 from fragvision.runtimes.bundle import read_bundle
 from fragvision.settings import Simulated
 from fragvision.shipped import MODELS, demo_photo
-from fragvision.training.simulator.footage import loaded_belt
 from fragvision.training.simulator.scenes import simulate
 
 DATA = Path(os.environ.get("FRAGVISION_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -49,12 +47,15 @@ def belt():
 @pytest.fixture(scope="session")
 def loop():
     """A loop of loaded belt, 360 px wide and 3,200 long, that no model was trained on."""
+    from fragvision.training.simulator.footage import loaded_belt
+
     return loaded_belt(3002, 360, 3200, 36)
 
 
 @pytest.fixture
 def record(tmp_path):
     """Write frames as a video in the test's folder."""
+    from fragvision.frames.video_writing import video_writer
 
     def record(name, frames, rate=25):
         with video_writer(tmp_path / name) as write:

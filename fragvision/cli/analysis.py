@@ -107,7 +107,6 @@ def analyze(
     from fragvision.frames.orthophotos import is_orthophoto
     from fragvision.frames.photos import is_video
     from fragvision.pipeline import Analyzer, Method
-    from fragvision.report.records import keep_with_pictures
     from fragvision.report.run import Run
     from fragvision.report.summary import Questions, summary
     from fragvision.sizing.sieves import read_envelope, sieve_series
@@ -168,6 +167,8 @@ def analyze(
         if not (sample := run.measure()).photos:
             raise typer.Exit(1)
         if kept:
+            from fragvision.report.records import keep_with_pictures
+
             keep_with_pictures(kept, store or STORE, sample, stage)
             warn(f"Kept in {store or STORE} as {stage}.")
     result = summary(sample, questions) | {"stage": stage}

@@ -116,7 +116,7 @@ class Service:
                 shifts = [start.isoformat("minutes") for start in site.shifts]
                 keep_setting(store, "calendar", [shifts, site.timezone])
                 keep_setting(
-                    store, "limits", {c.name: [c.fines_mm, c.oversize_mm] for c in site.camera}
+                    store, "cameras", {c.name: [c.fines_mm, c.oversize_mm] for c in site.camera}
                 )
             shared = Shared(site, SharedAnalyzer(site), board, self._recorder)
             log.info("%s", shared.pipeline.provenance)

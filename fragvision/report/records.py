@@ -36,7 +36,7 @@ def write_readings(store: Store, choice: Choice, by: Grouping, path: Path | None
     if by is Grouping.READING:
         _write(store, path, _columns(store, "readings"), readings(store, choice))
         return
-    calendar, limits = Calendar.of(store), setting(store, "limits", {})
+    calendar, limits = Calendar.of(store), setting(store, "cameras", {})
     sieves = sieve_series("metric")
 
     def key(row: Row) -> object:

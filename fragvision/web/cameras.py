@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 from fragvision.errors import InputError, NotFoundError
 from fragvision.live.aiming import aim, aim_of
 from fragvision.live.window import Window
+from fragvision.store.database import setting
 from fragvision.store.readings import Choice, camera_names, trend
 from fragvision.survey.scaling import Scaling
 from fragvision.web.context import Context, Here, answer
@@ -29,7 +30,7 @@ def list_cameras(here: Here) -> Response:
     """Each camera's state and values. `watched` is false while no service speaks for it."""
     (window := Window(here.library.path)).ask("json")
     with here.store() as store:
-        names = camera_names(store)
+        names = setting(store, "cameras") or camera_names(store)  # without any that were removed
     return answer(
         [{"camera": name, "editable": bool(here.site)} | window.status(name) for name in names]
     )
