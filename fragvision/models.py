@@ -120,7 +120,7 @@ def evaluate(
         own.check(data)
     entries = []
     for name, inputs in progress(
-        [*((n, s) for n in names for s in subsets), ("mean", data.inputs)], "Models"
+        [*((n, s) for n in names if n != "mean" for s in subsets), ("mean", data.inputs)], "Models"
     ):
         trial = Trial.of(part := replace(data, inputs=inputs), plans[name])
         whole = (

@@ -149,7 +149,7 @@ class Learner:
 
     @property
     def equation(self) -> str | None:
-        if self._form is Form.SCALED:
+        if self._form is Form.SCALED or self._native:
             return None
         target, names, own = self.data.target, self.encoder.names, self.estimator
         if own is None:

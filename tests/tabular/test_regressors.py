@@ -109,6 +109,14 @@ def test_stepwise_keeps_what_matters_and_tests_it():
     )
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_mars_stays_bounded_on_nearly_collinear_inputs(seed):
+    rng = np.random.default_rng(seed)
+    x = (rng.normal(size=(300, 1)) + rng.normal(0, 0.05, (300, 5))).round(1)
+    y = np.tanh(x[:, 0]) + rng.normal(0, 0.2, 300)
+    assert np.abs(Mars().fit(x[:30].repeat(2, 0), y[:30].repeat(2)).predict(x)).max() < 8
+
+
 def test_mars_finds_a_hinge_and_an_interaction():
     x = np.random.default_rng(0).uniform(-1, 1, (600, 4))
     y = np.maximum(x[:, 0] - 0.2, 0) * 3 + x[:, 1] * x[:, 2]

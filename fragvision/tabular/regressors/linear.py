@@ -30,6 +30,12 @@ class Linear:
         return written(self.intercept_, (t for t in zip(self.coef_, names, strict=True) if t[0]))
 
 
+class Mean(Linear):
+    def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
+        self.coef_, self.intercept_ = np.zeros(x.shape[1]), float(y.mean())
+        return self
+
+
 class Stepwise(Linear):
     """An input enters with a p-value under `enter`, and leaves with one over twice that."""
 

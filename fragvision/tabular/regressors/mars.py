@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 KNOTS = 15  # tried on each input
+NOVEL = 0.05  # of a hinge: with less that is new, its weight would be huge and cancel others
 LEAST_ROWS = 3  # on which a hinge must be active
 
 Term = tuple[tuple[int, float, int], ...]  # a product of hinges: an input, a knot and a side
@@ -33,7 +34,7 @@ class Mars:
             worth = weights**2 / np.maximum(inverse.diagonal(), 1e-300)
             kept.pop(1 + int(worth[1:].argmin()) if len(kept) > 1 else 0)
         *_, kept, self._weights = min(tried, key=lambda own: own[:2])
-        self.terms = [self.terms[n] for n in kept]
+        self.terms, self._most = [self.terms[n] for n in kept], design[:, kept].max(axis=0)
         return self
 
     def _design(self, x: np.ndarray) -> np.ndarray:
@@ -55,7 +56,7 @@ class Mars:
                 for side in (0, 1):
                     fresh[side] -= side * (fresh[0] * fresh[1]).sum(axis=1)[:, None] * fresh[0]
                     length = np.linalg.norm(fresh[side], axis=1)
-                    fresh[side] /= np.where(length > 1e-6 * sizes[side], length, np.inf)[:, None]
+                    fresh[side] /= np.where(length > NOVEL * sizes[side], length, np.inf)[:, None]
                 gains = ((fresh @ left) ** 2).sum(axis=0)
                 if gains.max() > best:
                     best, at = gains.max(), int(gains.argmax())
@@ -64,4 +65,5 @@ class Mars:
         return pair
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return np.asarray(self._design(x) @ self._weights)
+        """A hinge that rests on a few rows can be steep, so each is level beyond its rows."""
+        return np.asarray(np.minimum(self._design(x), self._most) @ self._weights)

@@ -1,6 +1,5 @@
 """Every model by name, with the settings that a tuner may search. Libraries load on first use."""
 
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -130,10 +129,10 @@ QUIET = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
 
 REGRESSORS = {
     "mean": Regressor(
-        "The mean, as a baseline",
-        made("sklearn.dummy.DummyRegressor"),
+        "The mean or the commonest level, as a baseline",
+        made("~.linear.Mean"),
         form=Form.RAW,
-        least_rows=sys.maxsize,
+        classifier=made("sklearn.dummy.DummyClassifier"),
     ),
     "linear": Regressor(
         "Linear regression", made("~.linear.Linear"), {"ridge": Range(1e-4, 30.0)}, Form.RAW
