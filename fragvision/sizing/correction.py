@@ -32,8 +32,8 @@ class Correction(NamedTuple):
     mass: float  # a fragment counts by its area times (width / typical width) to this power
 
 
-HEAP = Correction(-0.1104, 0.2797, 0.435, 0.1804, -0.2577, 0.2203, 0.0)
-LAYER = Correction(-0.1429, 0.1303, -0.1319, 0.2286, -0.0408, 0.0, 0.8378)
+HEAP = Correction(-0.1043, 0.2865, 0.3091, 0.1776, -0.2577, 0.1958, 0.0)
+LAYER = Correction(-0.1542, 0.1434, -0.0381, 0.2305, -0.0388, 0.0, 0.8522)
 BELT_SHARES = 0.0, 0.3  # a bed is a heap up to the first, and one loose layer from the second
 
 

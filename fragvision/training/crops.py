@@ -56,7 +56,8 @@ class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
         if sources[source].boulder > 0 and rng.random() < sources[source].boulder:
             quarry = self.photos[_pick(rng, [s.share for s in sources])]
             levels, labels = quarry[rng.integers(len(quarry))]
-            crop = lay_boulder(rng, Labelled(levels[0], labels), crop)
+            for _ in range(rng.integers(1, 4)):  # boulders of one shade that touch are hardest
+                crop = lay_boulder(rng, Labelled(levels[0], labels), crop)
         if harsh:
             crop = Labelled(harshen(rng, crop), crop.labels)
         self.camera.set_random_seed(int(rng.integers(2**31)))

@@ -15,8 +15,10 @@ def map_loss(logits: Tensor, targets: Tensor, taught: Tensor | None = None) -> T
         wanted = (wanted + taught) / 2
     weights = torch.ones_like(wanted)
     # Large fragments hold the mass, and a gap in the outline of one merges it with its neighbour.
-    large = (targets[:, maps.SIZE] * maps.SIZE_OCTAVES - 2).clamp(0, 3)
-    weights[:, maps.EDGE] = 2 + targets[:, maps.EDGE] * large
+    octaves = targets[:, maps.SIZE] * maps.SIZE_OCTAVES
+    weights[:, maps.EDGE] = 2 + targets[:, maps.EDGE] * (octaves - 2).clamp(0, 4)
+    # Small ones have few cells, and labels often lack them.
+    weights[:, maps.FRAGMENT] += 0.5 * targets[:, maps.FRAGMENT] * (4 - octaves).clamp(0, 1)
     weights[:, maps.DEPTH] = 3
     weights[:, maps.SIZE] = 3 * (targets[:, maps.SIZE] > 0)
     weights[:, maps.NOT_ROCK] = 0.3

@@ -21,7 +21,7 @@ class Source:
     zoom: Sequence[float] = (0.3, 1.3)
     paste: float = 0.0  # the chance that a crop's fragments are lifted onto a backdrop
     backdrop: float = 0.0  # how often this source is that backdrop, relative to the others
-    boulder: float = 0.0  # the chance that one fragment of any source is laid on a crop, enlarged
+    boulder: float = 0.0  # the chance that fragments of any source are laid on a crop, enlarged
     harsh: float = 0.0  # the chance that a crop looks as if a lamp-lit plant camera took it
 
 

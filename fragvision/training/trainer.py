@@ -1,9 +1,11 @@
 """Train any family from a recipe, with Lightning."""
 
 import logging
+import operator
 import os
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import lightning
@@ -84,7 +86,13 @@ def train(
 
 def check(recipe: Recipe, start: Bundle | None, devices: int) -> None:
     if start and start.architecture != recipe.architecture:
-        raise InputError(f"the recipe's architecture must be the start's: {start.architecture}")
+        blocks = start.architecture.blocks
+        deeper = all(map(operator.ge, recipe.architecture.blocks, blocks)) and not recipe.keep_start
+        if not deeper or replace(recipe.architecture, blocks=blocks) != start.architecture:
+            raise InputError(
+                "the recipe's architecture must be the start's, or with no keep_start differ only "
+                f"by more blocks: {start.architecture}"
+            )
     if start and not start.parameters:
         raise InputError("an ONNX export cannot be trained further; start from its .pt file")
     if recipe.keep_start and (not start or start.network):
@@ -99,7 +107,14 @@ def check(recipe: Recipe, start: Bundle | None, devices: int) -> None:
 
 def _network(recipe: Recipe, start: Bundle | None, *, fresh: bool) -> nn.Module:
     if start and not start.network:
-        return load_network(start)
+        if start.architecture == recipe.architecture:
+            return load_network(start)
+        deeper = build_network(recipe.architecture, start.preprocessing)
+        for module in deeper.modules():  # so each new block begins by changing nothing
+            if isinstance(module, nn.BatchNorm2d):
+                nn.init.zeros_(module.weight)
+        deeper.load_state_dict(load_network(start).state_dict(), strict=False)
+        return deeper
     pretrained = fresh and bool(recipe.architecture.encoder)
     if pretrained:
         message = "The weights of %s come from Hugging Face, unless they are cached."

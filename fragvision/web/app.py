@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated
+from typing import Any
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -30,8 +31,9 @@ def create_app(context: Context) -> FastAPI:
         context.library.close()
 
     # The ready-made pages for an API load their scripts from the internet.
-    options = {"docs_url": None, "redoc_url": None, "lifespan": lifespan, "version": __version__}
-    app = FastAPI(title="fragvision", description=DESCRIPTION, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {"docs_url": None, "redoc_url": None, "lifespan": lifespan}
+    options["telemetry"] = dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False)
+    app = FastAPI(title="fragvision", description=DESCRIPTION, version=__version__, **options)
     app.state.context = context
     app.add_middleware(Guard, token=context.token)
     for module in (photos, blasts, cameras, reports):
