@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +50,11 @@ def timed(page: Page, action: Callable[[], object], shown: str) -> float:
 
 def main(page: Page, folder: Path) -> None:
     for n in range(3):
-        page.locator(".stage:not(.alone)").evaluate("stage => delete stage.dataset.draft")
-        upload = page.locator(".rail input[type=file]").set_input_files
-        first = timed(page, lambda: upload(folder / f"{n}.jpg"), "[data-draft]")  # noqa: B023
-        final = first + timed(page, lambda: None, "[data-draft=false]")
-        print(f"12 MP: first outlines in {first} s, and the final ones in {final:.2f} s")
+        page.locator(".stage:not(.alone)").evaluate("stage => delete stage.dataset.edits")
+        upload = partial(
+            page.locator(".rail input[type=file]").set_input_files, folder / f"{n}.jpg"
+        )
+        print("12 MP:", timed(page, upload, "[data-edits]"), "s")
     page.get_by_role("button", name="Type it").click()
     page.get_by_label("Millimetres per pixel").fill("2")
     print("Scale:", timed(page, lambda: page.keyboard.press("Enter"), "[data-figure]"), "s")

@@ -12,7 +12,7 @@ MODELS_HELP = "accurate, fast, classical, sam, or a bundle or YOLO file."
 Model = Annotated[str, typer.Option(help=MODELS_HELP)]
 RunBackend = Annotated[Backend, typer.Option(help="auto is torch on a GPU, else onnxruntime.")]
 RunDevice = Annotated[Processor, typer.Option(help="auto is cuda for torch and tensorrt.")]
-RunPrecision = Annotated[Precision, typer.Option(help="auto is fp16 on a GPU, else fp32.")]
+RunPrecision = Annotated[Precision, typer.Option(help="auto is fp16 on a GPU, else int8 or fp32.")]
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="The site's SQLite file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 Labelled = Annotated[

@@ -76,18 +76,21 @@ class Bundle:
     size_correction: SizeCorrection
     graph: bytes  # ONNX, with each parameter as an external initializer; none for Mask R-CNN
     parameters: dict[str, np.ndarray]  # by their names in torch
-    int8_graph: bytes = b""  # standalone ONNX with Q/DQ nodes, in a bundle that was calibrated
+    int8_graph: bytes = b""  # standalone ONNX with Q/DQ nodes, in a bundle that was exported
+    integer_graph: bytes = b""  # INT8 in ONNX Runtime's own operators, which are quicker
     network: Any = None  # the torch module, of a model that came in a file of another program's
 
     @cached_property
     def sha256(self) -> str:
         """Of everything that decides a result."""
-        digest = hashlib.sha256(json.dumps(_manifest(self)).encode() + self.graph + self.int8_graph)
+        graphs = self.graph + self.int8_graph + self.integer_graph
+        digest = hashlib.sha256(json.dumps(_manifest(self)).encode() + graphs)
         for values in self.parameters.values():
             digest.update(values.tobytes())
         return digest.hexdigest()
 
 
+OPTIONAL_GRAPHS = {"int8_graph": "int8.onnx", "integer_graph": "integer.onnx"}
 SECTIONS = {
     "architecture": Architecture,
     "preprocessing": Preprocessing,
@@ -113,8 +116,9 @@ def write_bundle(bundle: Bundle, path: Path) -> None:
         archive.writestr("manifest.json", json.dumps(_manifest(bundle), indent=2))
         archive.writestr("graph.onnx", bundle.graph)
         archive.writestr("parameters.npz", parameters.getvalue())
-        if bundle.int8_graph:
-            archive.writestr("int8.onnx", bundle.int8_graph)
+        for name, member in OPTIONAL_GRAPHS.items():
+            if graph := getattr(bundle, name):
+                archive.writestr(member, graph)
     partial.replace(path)
 
 
@@ -128,13 +132,12 @@ def read_bundle(model: str | Path) -> Bundle:
             if version == FORMAT_VERSION:
                 manifest["architecture"]["family"] = manifest["family"]
                 stored = np.load(io.BytesIO(archive.read("parameters.npz")), allow_pickle=False)
+                members = archive.namelist()
                 return Bundle(
                     **{name: kind(**manifest[name]) for name, kind in SECTIONS.items()},
                     graph=archive.read("graph.onnx"),
                     parameters={k: v.astype(np.float32) for k, v in stored.items()},
-                    int8_graph=archive.read("int8.onnx")
-                    if "int8.onnx" in archive.namelist()
-                    else b"",
+                    **{k: archive.read(v) for k, v in OPTIONAL_GRAPHS.items() if v in members},
                 )
     except (OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a readable model bundle ({error})") from error

@@ -34,9 +34,10 @@ def gpu_is_usable() -> bool:
 
 
 def resolve(
-    backend: Backend, device: Processor, precision: Precision, *, calibrated: bool
+    bundle: Bundle, backend: Backend, device: Processor, precision: Precision
 ) -> tuple[Backend, Processor, Precision]:
-    """Replace each `auto`. A `calibrated` bundle is one that was exported to run in INT8."""
+    """Replace each `auto`. A bundle that was exported in INT8 is meant to run so everywhere."""
+    calibrated = bool(bundle.int8_graph)
     wants_int8 = precision is Precision.INT8 or (precision is Precision.AUTO and calibrated)
     if device is Processor.AUTO:
         on_gpu = backend in (Backend.TORCH, Backend.TENSORRT)
@@ -49,6 +50,8 @@ def resolve(
     if (offered := OFFERED.get((backend, device))) is None:
         others = " or ".join(b for b, d in OFFERED if d is device)
         raise InputError(f"{backend} does not run on {device} here; use --backend {others}")
+    if backend is Backend.ONNXRUNTIME and bundle.integer_graph:
+        calibrated = wants_int8 = True
     if precision is Precision.AUTO:
         precision = Precision.INT8 if wants_int8 and Precision.INT8 in offered else offered[0]
     if precision not in offered:
@@ -58,7 +61,7 @@ def resolve(
         )
     if precision is Precision.INT8 and not calibrated:
         raise InputError(
-            "this model is not calibrated for int8; make one that is with "
+            f"this model is not calibrated for int8 in {backend}; make one that is with "
             "fragvision export PHOTOS --precision int8, and give that as --model"
         )
     return backend, device, precision
@@ -67,13 +70,12 @@ def resolve(
 def open_runtime(
     bundle: Bundle, backend: Backend, device: Processor, precision: Precision
 ) -> Runtime:
-    calibrated = bool(bundle.int8_graph)
-    backend, device, precision = resolve(backend, device, precision, calibrated=calibrated)
+    backend, device, precision = resolve(bundle, backend, device, precision)
     if backend is Backend.ONNXRUNTIME:
         from fragvision.runtimes.onnx_runtime import OnnxRuntime
 
         if precision is Precision.INT8:
-            return OnnxRuntime(bundle, precision, bundle.int8_graph)
+            return OnnxRuntime(bundle, precision, bundle.integer_graph or bundle.int8_graph)
         if bundle.graph:
             return OnnxRuntime(bundle, precision)
         from fragvision.runtimes.onnx_graph import standalone_graph

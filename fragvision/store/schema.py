@@ -46,7 +46,7 @@ MIGRATIONS = [
     CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL, sha256 TEXT NOT NULL UNIQUE, added_s REAL NOT NULL,
-        draft INTEGER NOT NULL, model TEXT NOT NULL, settings TEXT NOT NULL,  -- the last two JSON
+        model TEXT NOT NULL, settings TEXT NOT NULL,  -- both JSON
         p80_mm REAL
     );
     CREATE TABLE edits (

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import lightning
+import numpy as np
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.callbacks.progress.tqdm_progress import Tqdm
@@ -23,10 +24,12 @@ from fragvision.settings import Family, Precision, Processor
 from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
 from fragvision.training.curves import plot_losses
+from fragvision.training.integer_graph import integer_graph, suits_integers
 from fragvision.training.lesson import Lesson
 from fragvision.training.recipe import Recipe
 
 CHECKPOINT_STEPS = 100
+CALIBRATION_CROPS = 40
 MIXED = {Precision.FP32: "32-true", Precision.FP16: "16-mixed", Precision.BF16: "bf16-mixed"}
 
 
@@ -78,6 +81,9 @@ def train(
     if start and recipe.keep_start:
         for name, values in bundle.parameters.items():
             values += recipe.keep_start * (start.parameters[name] - values)
+    if suits_integers(recipe.architecture):
+        shown = np.stack([crops[i][0] for i in range(min(recipe.steps, CALIBRATION_CROPS))])
+        bundle = replace(bundle, integer_graph=integer_graph(bundle, shown))
     path = out / "model.fvm"
     write_bundle(bundle, path)
     plot_losses(out / "log", out / "loss.png")

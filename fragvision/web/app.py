@@ -1,10 +1,7 @@
 """The application."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -25,13 +22,8 @@ Points are `[x, y]` in pixels of the upright photo. What is unknown is `null`. A
 
 
 def create_app(context: Context) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        context.library.close()
-
     # The ready-made pages for an API load their scripts from the internet.
-    options: dict[str, Any] = {"docs_url": None, "redoc_url": None, "lifespan": lifespan}
+    options: dict[str, Any] = {"docs_url": None, "redoc_url": None}
     options["telemetry"] = dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False)
     app = FastAPI(title="fragvision", description=DESCRIPTION, version=__version__, **options)
     app.state.context = context

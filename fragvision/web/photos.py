@@ -71,14 +71,13 @@ def _cover(opened: Opened) -> str:
 
 def _state(here: Context, number: int, changed: np.ndarray | None = None, **more: Any) -> Response:
     questions = here.questions()
-    with here.library.opened(number) as (opened, store):
+    with here.library.opened(number) as (opened, _):
         result, (height, width) = opened.result(), opened.editor.labels.shape
         state = {
             "id": number,
             "name": opened.name,
             "width": width,
             "height": height,
-            "draft": bool(here.library.row(store, number)["draft"]),
             "model": result.provenance.model,
             "settings": asdict(opened.settings),
             "mm_per_px": 1 / result.scale.nearness(width / 2, height / 2)
@@ -99,10 +98,10 @@ def _state(here: Context, number: int, changed: np.ndarray | None = None, **more
 
 @router.get("/photos")
 def list_photos(here: Here) -> Response:
-    """Every photo, the newest first. A `draft` is still being outlined by the final model."""
+    """Every photo, the newest first."""
     with here.store() as store:
         rows = store.execute("SELECT * FROM photos ORDER BY id DESC").fetchall()
-    keys = "id", "name", "p80_mm", "draft"
+    keys = "id", "name", "p80_mm"
     return answer(
         [{key: row[key] for key in keys} | {"blast": settings_of(row).blast} for row in rows]
     )

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 import shutil
 import sqlite3
@@ -10,7 +9,6 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache
@@ -20,23 +18,21 @@ from typing import Any
 import numpy as np
 
 from fragvision.errors import InputError, NotFoundError
-from fragvision.frames.photos import Photo, open_photo
+from fragvision.frames.photos import open_photo
 from fragvision.pipeline import Analyzer
 from fragvision.report.folder import write_picture
 from fragvision.report.overlay import shrunk
-from fragvision.settings import PHOTO_MODEL, VIDEO_MODEL, Scene, Stage
+from fragvision.settings import PHOTO_MODEL, Scene, Stage
 from fragvision.sizing.tally import Tally
 from fragvision.store.database import Store, beside, insert, open_store, upsert
 from fragvision.survey.scaling import Scaling
 from fragvision.workbench.editor import Tool
 from fragvision.workbench.opened import Edit, Opened, Segmented, Settings
 
-log = logging.getLogger(__name__)
 LIMIT_MP = 110
 UPLOADING = ".upload-"  # starts the name of a folder with a file on its way in
 KEPT_OPEN = 3
 VIEW_PX, THUMBNAIL_PX = 4096, 240
-QUICK_PX = 2_000_000  # a larger photo is outlined by `fast` first, while the model works on it
 
 
 def settings_of(row: sqlite3.Row) -> Settings:
@@ -51,27 +47,20 @@ def settings_of(row: sqlite3.Row) -> Settings:
 
 class Library:
     def __init__(self, store: Path, model: str = PHOTO_MODEL, **runtime: str) -> None:
-        self.path, self.folder, self._model = store, beside(store, "photos"), model
-        self._analyzer = cache(lambda name: Analyzer(name, **runtime))
+        self.path, self.folder = store, beside(store, "photos")
+        self._analyzer = cache(lambda: Analyzer(model, **runtime))  # a report needs none
         self._lock, self._opened = threading.RLock(), OrderedDict[int, Opened]()
-        self._turns = {name: threading.Lock() for name in (model, VIDEO_MODEL)}
-        self._worker = ThreadPoolExecutor(1)
+        self._turn = threading.Lock()
 
     def start(self) -> None:
         """Before photos are added."""
-        with open_store(self.path, create=True) as opened:
-            drafts = opened.execute("SELECT id FROM photos WHERE draft ORDER BY id").fetchall()
-        self.folder.mkdir(exist_ok=True)
+        with open_store(self.path, create=True):
+            self.folder.mkdir(exist_ok=True)
         for unfinished in self.folder.glob(f"{UPLOADING}*"):
             shutil.rmtree(unfinished, ignore_errors=True)
+        # So that the first photo waits for no loading or compiling.
         noise = np.random.default_rng(0).integers(256, size=(400, 400, 3), dtype=np.uint8)
-        for name in self._turns:  # so that the first photo waits for no loading or compiling
-            self._analyzer(name).analyze(noise, mm_per_px=1)
-        for (number,) in drafts:
-            self._worker.submit(self._refine, number)
-
-    def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        self._analyzer().analyze(noise, mm_per_px=1)
 
     def file(self, number: int, kind: str) -> Path:
         return self.folder / f"{number}.{kind}"
@@ -89,10 +78,6 @@ class Library:
                 self._opened.pop(number or 0, None)
                 raise
 
-    def _segmented(self, model: str, photo: Photo) -> Segmented:
-        with self._turns[model]:
-            return Segmented.by(self._analyzer(model), photo.rgb)
-
     def add(self, upload: Path, name: str, settings: Settings) -> tuple[int, list[str]]:
         """Takes the file over. Gives its number, and notes. A file is only ever kept once."""
         with upload.open("rb") as file:
@@ -106,45 +91,25 @@ class Library:
             photo, notes = open_photo(upload, limit_px=LIMIT_MP * 10**6), []
         except InputError as error:
             raise InputError(str(error).replace(str(upload), name)) from None
-        draft = self._model == PHOTO_MODEL and photo.rgb[..., 0].size > QUICK_PX
-        segmented = self._segmented(VIDEO_MODEL if draft else self._model, photo)
+        with self._turn:
+            segmented = Segmented.by(self._analyzer(), photo.rgb)
         try:
             opened = Opened(name, photo, segmented, settings, [])
         except InputError as error:
             notes.append(f"{name}: {error}")
             opened = Opened(name, photo, segmented, replace(settings, scale=Scaling()), [])
-        row = {"name": name, "sha256": digest, "added_s": time.time(), "draft": draft}
+        row = {"name": name, "sha256": digest, "added_s": time.time(), "settings": ""}
+        row["model"] = json.dumps(segmented.facts())
         with self._changing() as store:
-            if not (number := insert(store, "photos", row | {"settings": "", "model": ""})):
+            if not (number := insert(store, "photos", row)):
                 raise InputError(f"{name} is already here")
             write_picture(view := shrunk(photo.rgb, VIEW_PX), self.file(number, "jpg"))
             write_picture(shrunk(view, THUMBNAIL_PX), self.file(number, "thumbnail.jpg"))
-            self._keep_outlines(store, number, opened, draft=draft)
+            segmented.save(outlines := self.file(number, "npz"))
+            _flushed(outlines)
+            self._keep(store, number, opened)
             _flushed(upload).replace(self.file(number, "original"))
-        if draft:
-            self._worker.submit(self._refine, number)
         return number, notes
-
-    def _keep_outlines(self, store: Store, number: int, opened: Opened, *, draft: bool) -> None:
-        opened.segmented.save(path := self.file(number, "draft.npz" if draft else "npz"))
-        _flushed(path)
-        facts = json.dumps(opened.segmented.facts())
-        store.execute("UPDATE photos SET model = ?, draft = ? WHERE id = ?", [facts, draft, number])
-        self._keep(store, number, opened)
-
-    def _refine(self, number: int) -> None:
-        try:
-            segmented = self._segmented(
-                self._model, photo := open_photo(self.file(number, "original"))
-            )
-            with self._changing(number) as store:
-                row = self.row(store, number)
-                opened = Opened(row["name"], photo, segmented, settings_of(row), [])
-                self._keep_outlines(store, number, opened, draft=False)
-            self.file(number, "draft.npz").unlink()
-        except Exception:
-            if self.file(number, "original").exists():  # else it was deleted meanwhile
-                log.exception("photo %d could not be outlined", number)
 
     def _keep(self, store: Store, number: int, opened: Opened) -> None:
         """Its settings, and the sample by which its blast knows it."""
@@ -154,7 +119,7 @@ class Library:
             own,
             [json.dumps(asdict(settings)), curve.percentile(80) if opened.scaled else None, number],
         )
-        if opened.scaled and curve.trusted and not self.row(store, number)["draft"]:
+        if opened.scaled and curve.trusted:
             sample = {
                 "blast": settings.blast or None,
                 "stage": settings.stage,
@@ -188,10 +153,9 @@ class Library:
         with self._changing(number) as store:
             row = self.row(store, number)
             if not (opened := self._opened.get(number)):
-                path = self.file(number, "draft.npz" if row["draft"] else "npz")
                 parts = (
                     open_photo(self.file(number, "original")),
-                    Segmented.load(path, json.loads(row["model"])),
+                    Segmented.load(self.file(number, "npz"), json.loads(row["model"])),
                 )
                 opened = Opened(row["name"], *parts, settings_of(row), self._edits(store, number))
             self._hold(number, opened)
@@ -215,8 +179,6 @@ class Library:
     def edit(self, number: int, edit: Edit) -> np.ndarray:
         """Gives the labels that changed."""
         with self.opened(number) as (opened, store):
-            if self.row(store, number)["draft"]:
-                raise InputError("these outlines are a first look; wait for the final ones")
             touched = opened.editor.apply(*edit)
             opened.applied.append(True)
             insert(

@@ -17,7 +17,6 @@ from fragvision.training.labelled import is_fragment, list_labelled, read_labell
 from fragvision.web import guard
 from fragvision.web.app import create_app
 from fragvision.web.context import Context
-from fragvision.workbench import library
 from fragvision.workbench.library import Library
 
 NASTY = '=1+1</title><img src=x onerror=alert(1)>/../"$x$ &Ω'
@@ -85,25 +84,6 @@ def test_edits_outlast_a_restart_and_a_new_scale_and_can_then_be_undone(serve, c
     assert again.delete(f"{path}/edits/last").json() == {"detail": "there is nothing to undo"}
     assert again.delete(path).status_code == 204
     assert (again.get(path).status_code, again.get("/api/blasts").json()) == (404, [])
-
-
-def test_a_draft_is_refined_and_counts_only_then(serve, pile, monkeypatch, until):
-    monkeypatch.setattr(library, "QUICK_PX", 1000)
-    with monkeypatch.context() as patch:
-        patch.setattr(Library, "_refine", lambda *_: None)  # as if it were stopped meanwhile
-        client, query = serve(model="accurate"), {"name": "a.png", "mm_per_px": 2, "blast": "B"}
-        client.post("/api/photos", params=query, content=png(pile[:300, :300]))
-    assert (client.get("/api/photos/1").json()["model"], client.get("/api/blasts").json()) == (
-        "fast",
-        [],
-    )
-    assert (
-        "first look"
-        in client.post("/api/photos/1/edits", json={"tool": "delete", "points": [[9, 9]]}).text
-    )
-    client = serve(model="accurate")
-    until(lambda: client.get("/api/blasts").json())
-    assert client.get("/api/photos/1").json()["model"] == "accurate"
 
 
 def test_bad_input_is_named_and_changes_nothing(client, add, tmp_path, monkeypatch):

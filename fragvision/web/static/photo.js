@@ -40,22 +40,20 @@ export class PhotoEditor {
     }, { signal });
   }
 
-  // Called whenever the list is read. It loads only another photo, or a draft's final outlines.
-  async open({ id, draft }, siblings) {
+  // Called whenever the list is read. It loads only another photo.
+  async open({ id }, siblings) {
     this.siblings = siblings;
-    if (this.#opened?.id === id && (draft || !this.#opened.draft)) return;
-    const same = this.#opened?.id === id, opened = (this.#opened = { id, draft });
-    if (!same) {
-      this.#photo = this.#outlines.photo = null;
-      this.#viewer.show(null, 1, 1);
-      this.#viewer.use(null, busy("Opening"));
-      [this.sizes, this.tools, ...this.settings].forEach((part) => fill(part));
-    }
+    if (this.#opened?.id === id) return;
+    const opened = (this.#opened = { id });
+    this.#photo = this.#outlines.photo = null;
+    this.#viewer.show(null, 1, 1);
+    this.#viewer.use(null, busy("Opening"));
+    [this.sizes, this.tools, ...this.settings].forEach((part) => fill(part));
     try {
-      const [photo, image] = await Promise.all([api("GET", `photos/${id}`), same || picture(`api/photos/${id}/view.jpg`)]);
+      const [photo, image] = await Promise.all([api("GET", `photos/${id}`), picture(`api/photos/${id}/view.jpg`)]);
       if (this.#opened !== opened) return;
-      if (!same) this.#viewer.show(image, photo.width, photo.height);
-      await this.#show(photo, !same);
+      this.#viewer.show(image, photo.width, photo.height);
+      await this.#show(photo, true);
     } catch (error) {
       this.#opened = null;
       this.#viewer.use(null, error.message);
@@ -68,7 +66,7 @@ export class PhotoEditor {
     this.#drawSizes(photo);
     if (settings) this.#drawSettings(photo);
     this.#use(this.#tool);
-    Object.assign(this.stage.dataset, { fragments: photo.labels.length, edits: photo.edits, draft: photo.draft });
+    Object.assign(this.stage.dataset, { fragments: photo.labels.length, edits: photo.edits });
   }
 
   // One at a time, since each answer holds only what changed since the last.
@@ -84,16 +82,15 @@ export class PhotoEditor {
   }
 
   #use(name) {
-    const { draft, edits } = this.#photo;
-    this.#tool = name = draft && name in TOOLS ? "" : name;
+    this.#tool = name;
     const [, shape, hint] = TOOLS[name] ?? [], outlines = this.#outlines;
     if (name === "line") this.#viewer.use({ shape: "line", done: (ends) => this.#askLength(ends) }, "Drag along something of known length.");
     else if (shape) this.#viewer.use({ shape, done: (points) => this.#send("POST", "/edits", { tool: name, points }) }, hint);
-    else this.#viewer.use(null, draft && busy("A first look. The final outlines are on their way."));
+    else this.#viewer.use(null);
     const tool = (key, text, more) => button(text, () => this.#use(key), "", { ariaPressed: key === name, ...more });
     fill(this.tools,
-      tool("", "Move"), Object.entries(TOOLS).map(([key, [text, , title]]) => tool(key, text, { title, disabled: draft })), el(".gap"),
-      button("Undo", () => this.#send("DELETE", "/edits/last"), "", { disabled: !edits, title: "Ctrl+Z" }),
+      tool("", "Move"), Object.entries(TOOLS).map(([key, [text, , title]]) => tool(key, text, { title })), el(".gap"),
+      button("Undo", () => this.#send("DELETE", "/edits/last"), "", { disabled: !this.#photo.edits, title: "Ctrl+Z" }),
       button(outlines.visible ? "Hide" : "Show", () => {
         outlines.visible = !outlines.visible;
         this.#viewer.redraw();

@@ -2,10 +2,8 @@ import { api, download } from "./api.js";
 import { amount, busy, button, el, empty, field, filePicker, fill, note, number, toast } from "./dom.js";
 import { PhotoEditor } from "./photo.js";
 
-const POLL_MS = 500;
-
 export function photosPage(main, signal) {
-  let photos = [], wanted = null, waiting = 0, queue = Promise.resolve(), timer;
+  let photos = [], wanted = null, waiting = 0, queue = Promise.resolve();
   const list = el(".list"), progress = el(), names = el("datalist", { id: "blast-names" });
   const blast = field("Blast, for new photos", { list: "blast-names", maxLength: 200, placeholder: "optional" });
   const ball = amount("Ball diameter (mm)", "ball", localStorage.ball, { placeholder: "optional" });
@@ -50,7 +48,7 @@ export function photosPage(main, signal) {
       el("h3", {}, name || "No blast"),
       own.map((photo) => el("a.thumbnail", { href: `#photos/${photo.id}`, title: photo.name, ariaCurrent: photo === current ? "true" : null },
         el("img", { src: `api/photos/${photo.id}/thumbnail.jpg`, alt: "", loading: "lazy" }), el("span", {}, photo.name),
-        photo.draft ? el("small.busy", {}, "Refining") : el("small", {}, photo.p80_mm ? `P80 ${number(photo.p80_mm, 0)} mm` : "No sizes yet"))),
+        el("small", {}, photo.p80_mm ? `P80 ${number(photo.p80_mm, 0)} mm` : "No sizes yet"))),
     ]));
     welcome.hidden = Boolean(current);
     editor.stage.hidden = editor.panel.hidden = !current;
@@ -62,8 +60,6 @@ export function photosPage(main, signal) {
     photos = await api("GET", "photos");
     if (signal.aborted) return;
     draw();
-    clearTimeout(timer);
-    if (photos.some((photo) => photo.draft)) timer = setTimeout(refresh, POLL_MS);
   }
 
   editor.stage.hidden = editor.panel.hidden = true;
