@@ -4,8 +4,6 @@ python benchmarks/workbench.py [SCREENSHOT.png]
 """
 
 import shutil
-import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,13 +11,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import inputs
 import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
+from serving import serving
 
 from fragvision import read_photo
 from fragvision.shipped import demo_photo
-from fragvision.store.database import insert, open_store
+from fragvision.sizing.tally import Tally
 
 YEAR = 525_600
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
@@ -30,14 +30,7 @@ def prepare(folder: Path) -> None:
     photo = np.pad(pile, [(0, 1550), (0, 2550), (0, 0)], "symmetric")
     for n in range(3):
         Image.fromarray(np.roll(photo, 500 * n, 1)).save(folder / f"{n}.jpg", quality=92)
-    now, sizes = time.time(), np.random.default_rng(0).lognormal(5, 0.1, YEAR).tolist()
-    with open_store(folder / "site.db", create=True) as store, store:
-        insert(store, "cameras", {"name": "belt"})
-        row = {"camera": "belt", "state": "good", "stage": "crushed", "model": "fast"}
-        row |= {"fragments": 5000, "good_s": 60, "dropped": 0}
-        for n, size in enumerate(sizes, -YEAR):
-            own = {"start_s": now + 60 * n, "end_s": now + 60 * n + 60}
-            insert(store, "readings", row | own | {"p50_mm": size / 2, "p80_mm": size})
+    inputs.readings(folder, YEAR, Tally())
 
 
 def timed(page: Page, action: Callable[[], object], shown: str) -> float:
@@ -96,20 +89,13 @@ def screenshot(page: Page, path: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
         if not sys.argv[1:]:
             prepare(Path(name))
-        command = [sys.executable, "-m", "fragvision", "serve", "--port", str(port)]
-        with subprocess.Popen(command, cwd=name, stderr=subprocess.PIPE) as server:
-            try:
-                server.stderr.readline()
-                flags = ["--disable-background-networking", "--disable-component-update"]
-                browser = playwright.chromium.launch(
-                    executable_path=shutil.which("chromium"), args=flags
-                )
-                tab = browser.new_page(viewport={"width": 1366, "height": 768})
-                tab.goto(f"http://127.0.0.1:{port}/")
-                screenshot(tab, sys.argv[1]) if sys.argv[1:] else main(tab, Path(name))
-            finally:
-                server.terminate()
+        with serving(Path(name)) as address:
+            flags = ["--disable-background-networking", "--disable-component-update"]
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=flags
+            )
+            tab = browser.new_page(viewport={"width": 1366, "height": 768})
+            tab.goto(address)
+            screenshot(tab, sys.argv[1]) if sys.argv[1:] else main(tab, Path(name))

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -91,11 +90,10 @@ def command(monkeypatch, capsys, tmp_path):
 
 @pytest.fixture(scope="session")
 def calibrated(pile):
-    """The fast model, with an INT8 graph beside its own."""
-    from fragvision.training.quantise import calibrate
+    """The fast model, as it is exported in INT8."""
+    from fragvision.training.quantise import calibrated
 
-    bundle = read_bundle("fast")
-    return replace(bundle, int8_graph=calibrate(bundle, [pile]))
+    return calibrated(read_bundle("fast"), [pile])
 
 
 @pytest.fixture(scope="session")

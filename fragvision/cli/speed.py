@@ -92,5 +92,5 @@ def export(
         exports = list(exporter.export(model, find(inputs), out, precision, engine=engine))
     print_table(
         ["Export", "Photos", "Matched %", "By area %", "Count +%", "P80 +%", "Worst P80 +%"],
-        [[" and ".join(f.name for f in e.files), e.photos, *astuple(e.drift)] for e in exports],
+        [[e.path.name, e.photos, *astuple(e.drift)] for e in exports],
     )

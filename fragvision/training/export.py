@@ -1,7 +1,7 @@
 """Write a model for other programs and precisions, and measure what that does to its results."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from fragvision.errors import InputError
@@ -16,7 +16,7 @@ from fragvision.segment.families import on_runtime, read_model
 from fragvision.settings import Backend, Family, Precision, Processor
 from fragvision.shipped import CLASSICAL, SAMS
 from fragvision.training.agreement import Drift, drift
-from fragvision.training.quantise import calibrate
+from fragvision.training.quantise import calibrated
 
 PRECISIONS: dict[str, Sequence[Precision]] = {
     Family.UNET: (Precision.FP32, Precision.FP16, Precision.INT8),
@@ -26,7 +26,7 @@ PRECISIONS: dict[str, Sequence[Precision]] = {
 
 @dataclass(frozen=True)
 class Export:
-    files: list[Path]
+    path: Path
     photos: int  # how many the drift was measured on
     drift: Drift  # from the model in FP32
 
@@ -57,27 +57,26 @@ def export(
     plain = open_runtime(bundle, Backend.ONNXRUNTIME, Processor.CPU, Precision.FP32)
     reference = Pipeline(on_runtime(model, bundle, plain))
 
-    def measured(files: list[Path], runtime: Runtime, checks: Sequence[Path]) -> Export:
+    def measured(path: Path, runtime: Runtime, checks: Sequence[Path]) -> Export:
         assert bundle
         both = reference, Pipeline(on_runtime(model, bundle, runtime))
         results = ([a.analyze(rgb, mm_per_px=1) for a in both] for rgb in map(read_photo, checks))
-        return Export(files, len(checks), drift((a, b) for a, b in results))
+        return Export(path, len(checks), drift((a, b) for a, b in results))
 
     for precision in precisions:
         path, checks = out / f"{Path(model).stem}-{precision}.onnx", photos
-        files = [path]
         if precision is Precision.INT8:
-            bundle = replace(bundle, int8_graph=calibrate(bundle, map(read_photo, photos[::2])))
-            files.append(path.with_suffix(".fvm"))
-            write_bundle(bundle, files[1])
-            checks = photos[1::2]
+            bundle, checks = calibrated(bundle, map(read_photo, photos[::2])), photos[1::2]
+            write_bundle(bundle, path.with_suffix(".fvm"))
+            runtime = open_runtime(bundle, Backend.ONNXRUNTIME, Processor.CPU, precision)
+            yield measured(path.with_suffix(".fvm"), runtime, checks)
         graph = standalone_graph(bundle, precision)
         path.write_bytes(graph)
-        yield measured(files, OnnxRuntime(bundle, precision, graph), checks)
+        yield measured(path, OnnxRuntime(bundle, precision, graph), checks)
         if engine:
             from fragvision.runtimes.tensorrt_runtime import TensorRt
 
             runtime = open_runtime(bundle, Backend.TENSORRT, Processor.CUDA, precision)
             assert isinstance(runtime, TensorRt)
             path.with_suffix(".engine").write_bytes(bytes(runtime.engine(1)[0].serialize()))
-            yield measured([path.with_suffix(".engine")], runtime, checks)
+            yield measured(path.with_suffix(".engine"), runtime, checks)

@@ -14,31 +14,32 @@ from torch import Tensor, fx, nn
 from torch.nn import functional
 
 from fragvision.runtimes import maps
-from fragvision.runtimes.bundle import Architecture, Bundle
+from fragvision.runtimes.bundle import Bundle
 from fragvision.runtimes.network import folded_network
 from fragvision.runtimes.unet_network import UNet
 from fragvision.settings import Family, Precision
 from fragvision.training.rounding import Steps, round_kernel
 
+ENCODERS = "", "resnet18", "resnet34"
 OWN_OPERATORS = "com.microsoft"  # they work channels last
 GROUP_PX = 4  # the quick kernels need channels in fours, so the first layer reads 4 pixels as one
 
 
-def suits_integers(architecture: Architecture) -> bool:
-    """Depthwise layers and smooth activations lose accuracy in 8 bits, and gain little speed."""
-    ours = architecture.family == Family.UNET and not architecture.design
-    return ours and architecture.encoder.split(".")[0] in ("", "resnet18", "resnet34")
+def with_integers(bundle: Bundle, crops: np.ndarray) -> Bundle:
+    """Calibrated on (N, H, W, 3) uint8 crops, which should show all that the model will meet.
 
-
-def integer_graph(bundle: Bundle, crops: np.ndarray) -> bytes:
-    """Calibrated on (N, H, W, 3) uint8 crops, which should show all that the model will meet."""
+    Other networks are left as they are: depthwise layers and smooth activations round badly.
+    """
+    own = bundle.architecture
+    if own.family != Family.UNET or own.design or own.encoder.split(".")[0] not in ENCODERS:
+        return bundle
     network = folded_network(bundle, Precision.FP32)
     assert isinstance(network, UNet)
     steps = Steps(1 / bundle.preprocessing.spread, round(bundle.preprocessing.mean))
     given = (torch.tensor(crops).permute(0, 3, 1, 2) - bundle.preprocessing.mean) * steps.size
     lowering = _Lowering(network)
     lowering.run(_Value("frames", steps, given, given))
-    return lowering.model()
+    return replace(bundle, integer_graph=lowering.model())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""Calibrate a network to INT8, in the one form that both ONNX Runtime and TensorRT take."""
+"""Calibrate a network to INT8 on a site's photos."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from fragvision.runtimes.bundle import Bundle
 from fragvision.runtimes.onnx_graph import standalone_graph
 from fragvision.segment.scales import pyramid
 from fragvision.settings import Precision
+from fragvision.training.integer_graph import with_integers
 
 CROP_PX = 512
+MOST_CROPS = 16  # that are held in memory through the whole network
 
 
 def _crops(frames: Iterable[np.ndarray], octaves: int) -> Iterator[np.ndarray]:
@@ -26,14 +29,20 @@ def _crops(frames: Iterable[np.ndarray], octaves: int) -> Iterator[np.ndarray]:
 
 
 class _Feed(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, crops: Iterator[np.ndarray]) -> None:
+    def __init__(self, crops: Iterable[np.ndarray]) -> None:
         self._inputs = ({"frames": crop} for crop in crops)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._inputs, None)
 
 
-def calibrate(bundle: Bundle, frames: Iterable[np.ndarray]) -> bytes:
+def calibrated(bundle: Bundle, frames: Iterable[np.ndarray]) -> Bundle:
+    crops = list(_crops(frames, bundle.thresholds.scale_octaves))
+    some = np.concatenate(crops[:: -(-len(crops) // MOST_CROPS)])
+    return replace(with_integers(bundle, some), int8_graph=_portable(bundle, crops))
+
+
+def _portable(bundle: Bundle, crops: list[np.ndarray]) -> bytes:
     """An ONNX graph with Q/DQ nodes: symmetric, and with float biases, as TensorRT requires.
 
     The last convolution stays in floating point, since the watershed follows faint slopes.
@@ -46,7 +55,7 @@ def calibrate(bundle: Bundle, frames: Iterable[np.ndarray]) -> bytes:
         quantization.quantize_static(
             model,
             path,
-            _Feed(_crops(frames, bundle.thresholds.scale_octaves)),
+            _Feed(crops),
             op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "MaxPool"],
             nodes_to_exclude=convolutions[-1:],
             per_channel=True,

@@ -24,7 +24,7 @@ from fragvision.settings import Family, Precision, Processor
 from fragvision.training.bundling import make_bundle
 from fragvision.training.crops import Crops
 from fragvision.training.curves import plot_losses
-from fragvision.training.integer_graph import integer_graph, suits_integers
+from fragvision.training.integer_graph import with_integers
 from fragvision.training.lesson import Lesson
 from fragvision.training.recipe import Recipe
 
@@ -81,11 +81,9 @@ def train(
     if start and recipe.keep_start:
         for name, values in bundle.parameters.items():
             values += recipe.keep_start * (start.parameters[name] - values)
-    if suits_integers(recipe.architecture):
-        shown = np.stack([crops[i][0] for i in range(min(recipe.steps, CALIBRATION_CROPS))])
-        bundle = replace(bundle, integer_graph=integer_graph(bundle, shown))
+    shown = [crops[i][0] for i in range(min(recipe.steps, CALIBRATION_CROPS))]
     path = out / "model.fvm"
-    write_bundle(bundle, path)
+    write_bundle(with_integers(bundle, np.stack(shown)), path)
     plot_losses(out / "log", out / "loss.png")
     return path
 

@@ -31,7 +31,7 @@ def test_folders_pool_into_one_sample_with_all_its_files(command, photos, tmp_pa
     assert (result["backend"], result["device"], result["precision"]) == (
         "onnxruntime",
         "cpu",
-        "fp32",
+        "int8",
     )
     assert json.loads((out / "result.json").read_text()) == result
 

@@ -46,13 +46,14 @@ def test_exports_are_in_their_precision_and_their_drift_is_reported(command, tmp
         Image.fromarray(half).save(tmp_path / f"{i}.png")
     done = command("export", "0.png", "1.png", "--out", "out")
     assert done.returncode == 0, done.stderr
-    fp32, fp16, int8 = (
+    fp32, fp16, quick, int8 = (
         [float(v) for v in row.split()[-6:]] for row in done.stdout.splitlines()[2:]
     )
     assert fp32[:3] == [2, 100, 100]
     assert abs(fp16[4]) < 1
-    assert int8[0] == 1  # not the photo that it was calibrated on
+    assert int8[0] == quick[0] == 1  # not the photo that it was calibrated on
     assert 50 < int8[1] < 100
+    assert 85 < quick[1] < 100
 
     for name, kind in {"fp32": "FLOAT", "fp16": "FLOAT16", "int8": "INT8"}.items():
         model = onnx.load(tmp_path / f"out/fast-{name}.onnx")

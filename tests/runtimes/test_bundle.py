@@ -1,5 +1,6 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,4 +46,5 @@ def test_a_manifest_of_the_first_release_opens(tmp_path):
         old.writestr("manifest.json", json.dumps(manifest))
         for name in ("graph.onnx", "parameters.npz"):
             old.writestr(name, new.read(name))
-    assert read_bundle(tmp_path / "old").sha256 == read_bundle("fast").sha256
+    same = replace(read_bundle("fast"), integer_graph=b"")
+    assert read_bundle(tmp_path / "old").sha256 == same.sha256

@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,32 +8,41 @@ from fragvision import Analyzer, InputError
 from fragvision.runtimes import choice
 from fragvision.settings import Backend, Precision, Processor
 
+PLAIN = SimpleNamespace(int8_graph=b"", integer_graph=b"")
+SHIPPED = SimpleNamespace(int8_graph=b"", integer_graph=b"graph")
+EXPORTED = SimpleNamespace(int8_graph=b"graph", integer_graph=b"")
 
-def resolve(asked, calibrated=False):
+
+def resolve(asked, bundle=PLAIN):
     backend, device, precision = asked.split()
     wanted = Backend(backend), Processor(device), Precision(precision)
-    return " ".join(choice.resolve(*wanted, calibrated=calibrated))
+    return " ".join(choice.resolve(bundle, *wanted))
 
 
 @pytest.mark.parametrize(
-    ("gpu", "calibrated", "asked", "given"),
+    ("gpu", "bundle", "asked", "given"),
     [
-        (False, False, "auto auto auto", "onnxruntime cpu fp32"),
-        (True, False, "auto auto auto", "torch cuda fp16"),
-        (True, False, "auto cpu auto", "onnxruntime cpu fp32"),
-        (True, False, "onnxruntime auto auto", "onnxruntime cpu fp32"),
-        (False, False, "torch auto auto", "torch cuda fp16"),
-        (False, False, "auto auto fp16", "torch cuda fp16"),
-        (False, False, "torch cpu auto", "torch cpu fp32"),
-        (False, True, "auto auto auto", "onnxruntime cpu int8"),
-        (False, True, "auto auto fp32", "onnxruntime cpu fp32"),
-        (True, True, "auto cuda auto", "tensorrt cuda int8"),
-        (True, True, "torch auto auto", "torch cuda fp16"),
+        (False, PLAIN, "auto auto auto", "onnxruntime cpu fp32"),
+        (True, PLAIN, "auto auto auto", "torch cuda fp16"),
+        (True, PLAIN, "auto cpu auto", "onnxruntime cpu fp32"),
+        (True, PLAIN, "onnxruntime auto auto", "onnxruntime cpu fp32"),
+        (False, PLAIN, "torch auto auto", "torch cuda fp16"),
+        (False, PLAIN, "auto auto fp16", "torch cuda fp16"),
+        (False, PLAIN, "torch cpu auto", "torch cpu fp32"),
+        (False, EXPORTED, "auto auto auto", "onnxruntime cpu int8"),
+        (False, EXPORTED, "auto auto fp32", "onnxruntime cpu fp32"),
+        (True, EXPORTED, "auto cuda auto", "tensorrt cuda int8"),
+        (True, EXPORTED, "torch auto auto", "torch cuda fp16"),
+        (False, SHIPPED, "auto auto auto", "onnxruntime cpu int8"),
+        (False, SHIPPED, "auto auto fp32", "onnxruntime cpu fp32"),
+        (True, SHIPPED, "auto auto auto", "torch cuda fp16"),
+        (True, SHIPPED, "auto auto int8", "onnxruntime cpu int8"),
+        (True, SHIPPED, "tensorrt auto auto", "tensorrt cuda fp16"),
     ],
 )
-def test_what_auto_means(monkeypatch, gpu, calibrated, asked, given):
+def test_what_auto_means(monkeypatch, gpu, bundle, asked, given):
     monkeypatch.setattr(choice, "gpu_is_usable", lambda: gpu)
-    assert resolve(asked, calibrated) == given
+    assert resolve(asked, bundle) == given
 
 
 @pytest.mark.parametrize(
@@ -55,6 +65,11 @@ def test_a_missing_gpu_is_an_error_and_not_the_cpu(monkeypatch, asked):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="or use --device cpu"):
         Analyzer("fast", **asked)
+
+
+def test_the_integers_for_a_cpu_are_not_given_to_tensorrt():
+    with pytest.raises(InputError, match="fragvision export"):
+        resolve("tensorrt auto int8", SHIPPED)
 
 
 def test_missing_tensorrt_names_its_extra(monkeypatch):

@@ -12,6 +12,7 @@ from fragvision.runtimes.bundle import read_bundle
 from fragvision.runtimes.choice import OFFERED, open_runtime
 from fragvision.runtimes.network import load_network
 from fragvision.segment.unet import UNetSegmenter
+from fragvision.settings import Backend, Precision, Processor
 from fragvision.shipped import MODELS
 from fragvision.training.agreement import drift
 
@@ -44,6 +45,8 @@ def test_a_shipped_bundle_gives_the_same_maps_in_torch_and_onnx_runtime(model, p
     assert expected.std() > 0.2
     runtime = open_runtime(bundle, *next(cases()).values[0])
     assert np.abs(runtime(frames) - expected).max() < 1e-4
+    integers = open_runtime(bundle, Backend.ONNXRUNTIME, Processor.CPU, Precision.INT8)
+    assert 1e-4 < np.abs(integers(frames) - expected).mean() < 0.01
 
 
 def test_maps_match_the_plain_network_and_belong_to_the_caller(runtime, calibrated, pile):
@@ -62,7 +65,8 @@ def test_maps_match_the_plain_network_and_belong_to_the_caller(runtime, calibrat
 
 def test_fragments_match_the_reference_and_say_what_ran(runtime, calibrated, pile):
     frames = [pile[:701, :803], pile[-701:, -803:], pile[:701, -803:]]
-    pipelines = Analyzer("fast", device="cpu"), Pipeline(UNetSegmenter("fast", calibrated, runtime))
+    plain = Analyzer("fast", device="cpu", precision="fp32")
+    pipelines = plain, Pipeline(UNetSegmenter("fast", calibrated, runtime))
     before, after = (list(p.analyze_many(frames, mm_per_px=1, batch=2)) for p in pipelines)
     moved = drift(zip(before, after, strict=True))
     assert abs(moved.p80_change_pct) < ALLOWED[runtime.precision][1]

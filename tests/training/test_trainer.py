@@ -49,8 +49,11 @@ def recipe(folder, steps, paste=0.3):
 def test_the_command_trains_a_bundle_that_has_learnt(command, discs, tmp_path):
     recipe(tmp_path, 200)
     assert command("train", "recipe.toml", "--data", ".", "--out", "run").returncode == 0
-    found = OnnxRuntime(read_bundle(tmp_path / "run/model.fvm"))(discs.rgb[None])[0, FRAGMENT]
-    assert ((found > 0.5) == (discs.labels[::2, ::2] > 0)).mean() > 0.9
+    bundle = read_bundle(tmp_path / "run/model.fvm")
+    for runtime in (OnnxRuntime(bundle), OnnxRuntime(bundle, "int8", bundle.integer_graph)):
+        found = runtime(discs.rgb[None])[0, FRAGMENT]
+        assert ((found > 0.5) == (discs.labels[::2, ::2] > 0)).mean() > 0.9
+    assert bundle.integer_graph
 
 
 def test_a_killed_run_resumes_to_the_same_weights(discs, tmp_path, monkeypatch):
@@ -83,6 +86,16 @@ def test_a_run_is_not_resumed_under_another_recipe(discs, tmp_path, monkeypatch)
 def test_a_start_of_another_shape_is_refused(discs, tmp_path):
     with pytest.raises(InputError, match="architecture"):
         trainer.train(recipe(tmp_path, 1), tmp_path, tmp_path / "run", start=read_bundle("fast"))
+
+
+def test_added_blocks_begin_by_changing_nothing(discs, tmp_path, pile):
+    start = read_bundle("fast")
+    deeper = replace(start.architecture, blocks=[n + 1 for n in start.architecture.blocks])
+    plan = replace(recipe(tmp_path, 1), architecture=deeper)
+    trainer.check(plan, start, 1)
+    frames = pile[None, :128, :128].copy()
+    grown = trainer._network(plan, start, fresh=True).eval()(torch.tensor(frames))
+    assert np.abs(grown.detach().numpy() - OnnxRuntime(start)(frames)).max() < 1e-4
 
 
 def test_keep_start_averages_with_the_starting_weights(discs, tmp_path):
