@@ -114,6 +114,11 @@ class Pipeline:
             lap("measure")
             yield from results
 
+    def warm_up(self) -> None:
+        """So that the first real frame waits for no loading or compiling."""
+        noise = np.random.default_rng(0).integers(256, size=(400, 400, 3), dtype=np.uint8)
+        self.analyze(noise, mm_per_px=1, region=Region([[(0, 0), (399, 0), (0, 399)]]))
+
     def checked(self, method: Method) -> Method:
         scene, fines = choose(Scene, method.scene), method.fines and self.segmenter.sees_fines
         if method.calibration:

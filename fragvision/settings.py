@@ -11,6 +11,8 @@ PHOTO_MODEL, VIDEO_MODEL = "accurate", "fast"
 STORE = Path("site.db")
 PERCENTILES = (20, 50, 80)
 FINES_MM, OVERSIZE_MM = 25.0, 1000.0
+MOST_OVERSIZE_PCT, DESIGN_WEIGHTS = 5.0, "backbreak=1,cost=1"
+COST_METRE, COST_KG, COST_HOLE = 15.0, 1.2, 25.0  # in any one currency
 FILM_DIAGONAL_MM = math.hypot(36, 24)  # focal lengths are given as their 35 mm equivalents
 
 

@@ -13,7 +13,15 @@ from fragvision.blast.feedback import History, with_feedback
 from fragvision.blast.forecast import Forecaster
 from fragvision.blast.ranking import front, topsis
 from fragvision.errors import InputError
-from fragvision.settings import FINES_MM, OVERSIZE_MM, check_positive
+from fragvision.settings import (
+    COST_HOLE,
+    COST_KG,
+    COST_METRE,
+    FINES_MM,
+    MOST_OVERSIZE_PCT,
+    OVERSIZE_MM,
+    check_positive,
+)
 from fragvision.tabular.sheets import Values
 from fragvision.tabular.tasks import THEORY, rows_of
 
@@ -46,13 +54,13 @@ TRIED, ROUNDS = 2**14, 4
 @dataclass(frozen=True, kw_only=True)
 class Brief:
     p80_mm: float
-    oversize_pct: float = 5.0
+    oversize_pct: float = MOST_OVERSIZE_PCT
     oversize_mm: float = OVERSIZE_MM
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by STEPS
     delay_charge_kg: float | None = None  # else the most in the log
-    per_metre: float = 15.0  # costs, in any one currency
-    per_kg: float = 1.2
-    per_hole: float = 25.0
+    per_metre: float = COST_METRE
+    per_kg: float = COST_KG
+    per_hole: float = COST_HOLE
     weights: Mapping[str, float] = field(default_factory=lambda: {"backbreak": 0.5, "cost": 0.5})
 
     def __post_init__(self) -> None:

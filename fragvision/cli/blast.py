@@ -20,7 +20,16 @@ from fragvision.cli.tables import (
 from fragvision.cli.terminal import warn
 from fragvision.errors import InputError, naming
 from fragvision.extras import needs_extra
-from fragvision.settings import FINES_MM, OVERSIZE_MM, STORE
+from fragvision.settings import (
+    COST_HOLE,
+    COST_KG,
+    COST_METRE,
+    DESIGN_WEIGHTS,
+    FINES_MM,
+    MOST_OVERSIZE_PCT,
+    OVERSIZE_MM,
+    STORE,
+)
 
 app = typer.Typer(no_args_is_help=True, help="Log blasts, judge them, and design the next one.")
 Store = Annotated[Path, typer.Option(help="The site's SQLite file.")]
@@ -163,7 +172,9 @@ def optimize(
     blast: Blast = None,
     store: Store = STORE,
     oversize: Oversize = OVERSIZE_MM,
-    oversize_pct: Annotated[float, typer.Option(help="The most oversize that is.")] = 5.0,
+    oversize_pct: Annotated[
+        float, typer.Option(help="The most oversize that is.")
+    ] = MOST_OVERSIZE_PCT,
     burden: Bounds = None,
     spacing: Bounds = None,
     stemming: Bounds = None,
@@ -171,12 +182,12 @@ def optimize(
     delay_charge: Annotated[
         float | None, typer.Option(metavar="KG", help="The most on one delay; else the log's most.")
     ] = None,
-    cost_metre: Annotated[float, typer.Option(help="Of drilling.")] = 15.0,
-    cost_kg: Annotated[float, typer.Option(help="Of explosive.")] = 1.2,
-    cost_hole: Annotated[float, typer.Option(help="Of priming and stemming.")] = 25.0,
+    cost_metre: Annotated[float, typer.Option(help="Of drilling.")] = COST_METRE,
+    cost_kg: Annotated[float, typer.Option(help="Of explosive.")] = COST_KG,
+    cost_hole: Annotated[float, typer.Option(help="Of priming and stemming.")] = COST_HOLE,
     weights: Annotated[
         str, typer.Option(help="Of backbreak, cost, p80 and oversize.")
-    ] = "backbreak=1,cost=1",
+    ] = DESIGN_WEIGHTS,
     ahp: Annotated[
         str | None, typer.Option(help="Or comparisons, such as backbreak/cost=3.")
     ] = None,

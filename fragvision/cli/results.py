@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fragvision.cli.terminal import cell, print_table
+from fragvision.report.wording import fit_terms
 
 Json = dict[str, Any]
 
@@ -74,9 +75,4 @@ def _print_figures(result: Json) -> None:
     )
     print("Cu {cu}, Cc {cc}, elongation {elongation}, roundness {roundness}.".format(**shown))
     for name, fit in result["fits"].items():
-        *parameters, (_, rmse) = fit.items()
-        terms = (
-            f"{key.removesuffix('_mm')} {cell(value)}{' mm' * key.endswith('_mm')}"
-            for key, value in parameters
-        )
-        print(f"{FIT_NAMES[name]}: {', '.join(terms)}; RMSE {rmse:.1f} points.")
+        print(f"{FIT_NAMES[name]}: {fit_terms(fit)}; RMSE {fit['rmse_pct']:.1f} points.")

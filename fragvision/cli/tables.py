@@ -24,9 +24,7 @@ MOST_NOTES = 12
 def reading(sheet: str | None, skip_bad: bool, dates: DateOrder | None) -> "Options":
     from fragvision.tabular.sheets import Options
 
-    return Options(
-        sheet=sheet, skip_bad=skip_bad, day_first=dates is DateOrder.DAY_FIRST if dates else None
-    )
+    return Options(sheet=sheet, skip_bad=skip_bad, dates=dates)
 
 
 def tell(sheet: "Sheet", notes: list[str]) -> None:

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from rich.console import Console
 
+from fragvision.report.wording import figure
+
 Item = TypeVar("Item")
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -45,5 +47,5 @@ def cell(value: object) -> str:
     if value is None or value != value:  # unknown, or NaN
         return "-"
     if isinstance(value, float):
-        return f"{value:.{sum(abs(value) < bound for bound in (10, 100))}f}"
+        return figure(value)
     return printable(str(value))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from fragvision import __version__
 from fragvision.report.plot import Curve, curve_figure
 from fragvision.report.summary import Json
+from fragvision.report.wording import figure, fit_terms
 from fragvision.settings import PERCENTILES
 from fragvision.sizing.fits import FIT_NAMES
 from fragvision.sizing.sieves import Limit, Sieve
@@ -59,12 +60,12 @@ def shown(value: object) -> str:
     if value is None or value != value:
         return "\N{EN DASH}"
     if isinstance(value, float):
-        return f"{value:,.{sum(abs(value) < bound for bound in (10, 100))}f}"
+        return figure(value, ",")
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def plotted(figure: Figure, caption: str) -> Picture:
-    figure.savefig(file := io.BytesIO(), format="png", dpi=170)
+def plotted(plot: Figure, caption: str) -> Picture:
+    plot.savefig(file := io.BytesIO(), format="png", dpi=170)
     return Picture(caption, file.getvalue(), "png")
 
 
@@ -126,21 +127,10 @@ def add_sizes(
         report.tables.append(
             Table("Specification", ["Sieve", "", "Passing %", "Least", "Most"], rows, 2)
         )
-    fits = [
-        [
-            FIT_NAMES[name],
-            ", ".join(
-                f"{k.removesuffix('_mm')} {shown(v)}{' mm' * k.endswith('_mm')}"
-                for k, v in fit.items()
-                if k != "rmse_pct"
-            ),
-            fit["rmse_pct"],
-        ]
-        for name, fit in sizes["fits"].items()
-    ]
-    report.tables += [Table("Fitted distributions", ["", "Parameters", "RMSE"], fits, 2)] * bool(
-        fits
-    )
+    if fits := [
+        [FIT_NAMES[k], fit_terms(fit), fit["rmse_pct"]] for k, fit in sizes["fits"].items()
+    ]:
+        report.tables.append(Table("Fitted distributions", ["", "Parameters", "RMSE"], fits, 2))
     points = zip(sizes["curve"]["passing_pct"], sizes["curve"]["size_mm"], strict=True)
     report.curve = Table("Curve", ["Passing %", "Size (mm)"], list(points), 0)
     report.notes += [METHOD, UNSEEN]

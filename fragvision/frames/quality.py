@@ -1,5 +1,8 @@
 """Whether a frame is fit to be measured, from a few thousand points spread over it."""
 
+from functools import cache
+from typing import Any
+
 import cv2
 import numpy as np
 from numba import njit
@@ -57,18 +60,20 @@ def vital_signs(rgb: np.ndarray, ignored: np.ndarray | None) -> tuple[float, flo
     for view in views:
         view.flags.writeable = False
     for points in POINTS:
-        brightest, white, sharpness, edges = _probe(*views, unit, points)
+        brightest, white, sharpness, edges = _compiled_probe()(*views, unit, points)
         if edges >= LEAST_EDGES:
             return brightest, white, sharpness
     return brightest, white, np.nan
 
 
-@njit(
-    "UniTuple(f8, 4)(Array(u1, 3, 'A', readonly=True), Array(b1, 2, 'A', readonly=True), i8, i8)",
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-)
+@cache
+def _compiled_probe() -> Any:
+    """One version for every layout. It is loaded on first use, which takes a third of a second."""
+    arrays = "Array(u1, 3, 'A', readonly=True), Array(b1, 2, 'A', readonly=True)"
+    options = {"cache": True, "nogil": True, "error_model": "numpy"}
+    return njit(f"UniTuple(f8, 4)({arrays}, i8, i8)", **options)(_probe)
+
+
 def _probe(rgb: np.ndarray, ignored: np.ndarray, unit: int, points: int) -> tuple[float, ...]:
     margin = LAGS[-1] * unit
     height, width = rgb.shape[0] - 2 * margin, rgb.shape[1] - 2 * margin

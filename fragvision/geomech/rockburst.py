@@ -50,7 +50,7 @@ TASK = Task(
         ),
         _logarithm("log_energy_j", "E, energy, cumulative energy", "J"),
         _logarithm(
-            "log_apparent_volume_m3", "V, apparent volume, cumulative apparent volume", "m3"
+            "log_apparent_volume_m3", "V, volume, apparent volume, cumulative apparent volume", "m3"
         ),
         Column("event_rate_per_day", "event rate", PER_DAY, 0.001, 1e4),
         _logarithm("log_energy_rate_j_per_day", "energy rate", "J/day", "J/d"),

@@ -21,7 +21,7 @@ from fragvision.live.sources import Source
 from fragvision.live.status import Board, Status
 from fragvision.live.window import PICTURE_S, Window
 from fragvision.pipeline import Method, Pipeline
-from fragvision.report.annotated import annotated
+from fragvision.report.annotated import Annotation
 from fragvision.report.overlay import PRINT_PX, jpeg, shrunk
 from fragvision.settings import Scene, Stage, State
 from fragvision.store.calendar import Calendar
@@ -218,4 +218,5 @@ class Channel:
 
 def _snapshot(look: Look) -> bytes | None:
     """A JPEG. For a lost camera, it is the last frame that came."""
-    return jpeg(shrunk(annotated(look.frame, look), PRINT_PX)) if look.frame else None
+    frame = look.frame
+    return jpeg(shrunk(Annotation(look, frame).on(frame), PRINT_PX)) if frame else None

@@ -24,7 +24,6 @@ from fragvision.live.site import Site
 from fragvision.live.site_file import read_site
 from fragvision.live.status import STALE_S, Board
 from fragvision.pipeline import Analyzer, Result
-from fragvision.scale.region import Region
 from fragvision.store.database import keep_setting, open_store, sole_service
 from fragvision.survey.scaling import Scaling
 from fragvision.survey.shots import Shot
@@ -42,8 +41,7 @@ class SharedAnalyzer(Analyzer):
         options = {"backend": site.backend, "device": site.device, "precision": site.precision}
         super().__init__(site.model, **options)
         self._turn = threading.Lock()
-        noise = np.random.default_rng(0).integers(256, size=(400, 400, 3), dtype=np.uint8)
-        self.analyze(noise, mm_per_px=1, region=Region([[(0, 0), (399, 0), (0, 399)]]))  # compiles
+        self.warm_up()
 
     def analyze(self, rgb: np.ndarray, **options: Any) -> Result:
         with self._turn:

@@ -88,7 +88,7 @@ def _areas(given: Any) -> Any:
 
 def _name(text: str) -> str:
     if not re.fullmatch(r"[\w][\w.-]{0,63}", text):
-        raise InputError("a name has up to 64 letters, digits, dots, dashes and underscores")
+        raise InputError("a name has up to 64 of A to Z, a to z, digits, dots, - and _")
     return text
 
 

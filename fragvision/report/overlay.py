@@ -6,6 +6,7 @@ import numpy as np
 from fragvision.survey.sample import FINES, LEFT_OUT, MeasuredPhoto
 
 TINT = 0.25
+SHADE = 160  # the opacity of the black over what is left out
 PRINT_PX = 1400  # for a report or an alarm
 FINES_COLOUR = 255, 0, 255
 BAND_ROWS = 256  # painted a band at a time, so that a large photo is copied only once
@@ -40,7 +41,11 @@ def overlay(rgb: np.ndarray, photo: MeasuredPhoto, side_px: int | None = None) -
     largest = sizes.max(initial=0) * 1.01
     smallest = max(sizes.min(initial=largest) / 1.01, largest / 100)
     picture = np.concatenate([rgb, size_key(width, smallest, largest)] if len(sizes) else [rgb])
-    paint(picture[:height], marks, size_palette(photo.fragments.label, sizes, smallest, largest))
+    palette, line = size_palette(photo.fragments.label, sizes, smallest, largest), line_px(rgb)
+    for top in range(0, height, BAND_ROWS):
+        bottom, above = min(top + BAND_ROWS, height), min(top, line)
+        sheet = ink(marks[top - above : bottom + line], palette, line)
+        lay(picture[top:bottom], sheet[above : above + bottom - top])
     for ball in photo.balls:
         centre = round(factor * ball.x_px), round(factor * ball.y_px)
         cv2.circle(
@@ -48,7 +53,7 @@ def overlay(rgb: np.ndarray, photo: MeasuredPhoto, side_px: int | None = None) -
             centre,
             round(factor * ball.radius_px),
             (255,) * 3,
-            _line_px(rgb) + 1,
+            line + 1,
             cv2.LINE_AA,
         )
     return picture
@@ -65,23 +70,26 @@ def size_palette(
     return palette
 
 
-def _line_px(picture: np.ndarray) -> int:
+def line_px(picture: np.ndarray) -> int:
     return 1 + int(max(picture.shape)) // 2500
 
 
-def paint(picture: np.ndarray, marks: np.ndarray, palette: np.ndarray) -> None:
-    height, line = len(picture), _line_px(picture)
-    for top in range(0, height, BAND_ROWS):
-        bottom, above = min(top + BAND_ROWS, height), min(top, line)
-        wider, own = marks[top - above : bottom + line].astype(np.float32), marks[top:bottom]
-        pen = cv2.getStructuringElement(cv2.MORPH_CROSS, (2 * line + 1,) * 2)
-        rim = cv2.morphologyEx(wider, cv2.MORPH_GRADIENT, pen)[above : above + bottom - top] > 0
-        colour, band = palette.take(own, axis=0), picture[top:bottom]
-        cv2.copyTo(
-            cv2.addWeighted(band, 1 - TINT, colour, TINT, 0), (own != 0).view(np.uint8), band
-        )
-        cv2.copyTo(colour, ((own > 0) & rim).view(np.uint8), band)
-        cv2.copyTo(band // 2, (own == LEFT_OUT).view(np.uint8), band)
+def ink(marks: np.ndarray, palette: np.ndarray, line_px: int) -> np.ndarray:
+    """The marks as a clear RGBA sheet, whose colours are already multiplied by their opacity."""
+    pen = cv2.getStructuringElement(cv2.MORPH_CROSS, (2 * line_px + 1,) * 2)
+    rim = (cv2.morphologyEx(marks.astype(np.float32), cv2.MORPH_GRADIENT, pen) > 0) & (marks > 0)
+    solid = np.column_stack([palette, 255 * palette.any(axis=1)]).astype(np.uint8)
+    faint = (TINT * solid).round().astype(np.uint8)
+    faint[LEFT_OUT, 3] = SHADE
+    sheet = faint.view(np.uint32).take(marks)
+    sheet[rim] = solid.view(np.uint32).take(marks[rim])
+    return sheet[..., None].view(np.uint8)
+
+
+def lay(picture: np.ndarray, sheet: np.ndarray) -> None:
+    clear = cv2.cvtColor(255 - cv2.extractChannel(sheet, 3), cv2.COLOR_GRAY2RGB)
+    seen = cv2.multiply(picture, clear, scale=1 / 255)
+    cv2.add(seen, cv2.cvtColor(sheet, cv2.COLOR_RGBA2RGB), picture)
 
 
 def size_key(width: int, smallest_mm: float, largest_mm: float) -> np.ndarray:

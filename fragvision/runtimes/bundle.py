@@ -132,12 +132,13 @@ def read_bundle(model: str | Path) -> Bundle:
             if version == FORMAT_VERSION:
                 manifest["architecture"]["family"] = manifest["family"]
                 stored = np.load(io.BytesIO(archive.read("parameters.npz")), allow_pickle=False)
+                parts = {name: kind(**manifest[name]) for name, kind in SECTIONS.items()}
                 members = archive.namelist()
+                parts |= {k: archive.read(v) for k, v in OPTIONAL_GRAPHS.items() if v in members}
                 return Bundle(
-                    **{name: kind(**manifest[name]) for name, kind in SECTIONS.items()},
+                    **parts,
                     graph=archive.read("graph.onnx"),
                     parameters={k: v.astype(np.float32) for k, v in stored.items()},
-                    **{k: archive.read(v) for k, v in OPTIONAL_GRAPHS.items() if v in members},
                 )
     except (OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a readable model bundle ({error})") from error

@@ -51,6 +51,9 @@ class Scale:
         """Pixels per mm at these points. It is negative beyond the horizon."""
         return self.px_per_mm + self.per_x * x_px + self.per_y * y_px
 
+    def central_mm_per_px(self, height: int, width: int) -> float:
+        return 1 / float(self.nearness(width / 2, height / 2))
+
     def flattening(self, height: int, width: int) -> np.ndarray:
         """The 3x3 map from pixels to millimetres in the plane."""
         slope = np.array([self.per_x, self.per_y])

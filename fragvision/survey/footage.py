@@ -153,7 +153,7 @@ def join_parts(
         shot=shot,
         fragments=Fragments.none(),
         curve=SizeCurve.pool(block.curve(calibration) for block in blocks.values()),
-        mm_per_px=shot.scaling.mm_per_px or 1 / float(scale.nearness(width / 2, height / 2)),
+        mm_per_px=shot.scaling.mm_per_px or scale.central_mm_per_px(height, width),
         notes=notes,
         series=Series(columns, dict(seconds), video.duration_s, bool(video.missing)),
     )

@@ -90,7 +90,7 @@ def measure_photo(
         shot=shot,
         fragments=result.fragments,
         curve=result.curve,
-        mm_per_px=shot.scaling.mm_per_px or 1 / float(result.scale.nearness(width / 2, height / 2)),
+        mm_per_px=shot.scaling.mm_per_px or result.scale.central_mm_per_px(height, width),
         flags=result.flags,
         balls=result.scale.balls,
         belt_share=result.cover.belt_share,

@@ -9,6 +9,7 @@ from functools import cache
 from dateutil import parser
 
 from fragvision.errors import InputError
+from fragvision.settings import DateOrder
 from fragvision.tabular.columns import Column, Kind, find_unit, tokens
 from fragvision.tabular.grids import BLANKS, DECIMAL_COMMA, DECIMAL_POINT, parse_number
 
@@ -21,12 +22,12 @@ Convert = Callable[[str], float | str]  # an error's message goes on from "the c
 
 
 def converter(
-    column: Column, unit: str | None, cells: Sequence[str], *, commas: bool, day_first: bool | None
+    column: Column, unit: str | None, cells: Sequence[str], *, commas: bool, dates: DateOrder | None
 ) -> Convert:
     if column.kind is Kind.TEXT:
         return lambda text: "" if text.casefold() in BLANKS else text
     if column.kind is Kind.DATE:
-        return _dates(cells, day_first)
+        return _dates(cells, dates is DateOrder.DAY_FIRST if dates else None)
 
     @cache
     def convert(text: str) -> float:

@@ -11,7 +11,7 @@ from fragvision.tabular.sheets import Values
 from fragvision.tabular.tasks import THEORY, given, rows_of
 
 ROWS, BACKGROUND = 100, 20  # explained, and compared with
-SHUFFLES, ICE_POINTS, ORDERS = 10, 25, 4
+SHUFFLES, ICE_POINTS, MIXTURES = 10, 25, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +66,16 @@ def explain(model: Model) -> Explanation:
         return _one_number(_predicted(model.learner, inputs, rows_of(data.values, donors[:, 0])))
 
     def as_donors(chosen: np.ndarray) -> np.ndarray:
-        return chosen[:, None].repeat(len(data.inputs), axis=1).astype(float)
+        """Equal values share a donor, so that an input which never varies gets no credit."""
+        others = [np.unique(data.values[name], True, True) for name in data.inputs[1:]]
+        donors = [first[which[chosen]] for _, first, which in others]
+        return np.column_stack([chosen, *donors]).astype(float)
 
     background = as_donors(rng.permutation(len(data))[:BACKGROUND])
-    explainer = shap.PermutationExplainer(mixed, background, seed=model.seed)
-    most = ORDERS * (2 * len(data.inputs) + 1)
-    found = explainer(as_donors(rows), max_evals=most, batch_size=most, silent=True)
+    explainer, count = shap.KernelExplainer(mixed, background), MIXTURES * len(data.inputs)
+    np.random.seed(model.seed)  # noqa: NPY002
+    shares = explainer.shap_values(as_donors(rows), nsamples=count, l1_reg=0, silent=True)
+    base = np.full(len(rows), explainer.expected_value)
 
     ice = {}
     for name, (low, high) in model.ranges.items():
@@ -82,4 +86,4 @@ def explain(model: Model) -> Explanation:
             curves = _one_number(_predicted(model.learner, inputs, usual))
             ice[name] = grid, curves.reshape(len(rows), -1)
     values = {name: shown[name] for name in data.inputs}
-    return Explanation(_importance(model, rng), rows, values, found.values, found.base_values, ice)
+    return Explanation(_importance(model, rng), rows, values, shares, base, ice)

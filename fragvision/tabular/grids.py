@@ -18,6 +18,7 @@ WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
 DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*%?")
 DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,}))\s*%?")
+SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}", "-.")
 
 Line = tuple[int, list[str]]
 
@@ -90,7 +91,7 @@ def parse_number(text: str, *, decimal_commas: bool) -> float | None:
     """None for a blank. An error's message goes on from "the cell is"."""
     if text.casefold() in BLANKS:
         return None
-    digits = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)|\s*%$|^'", "", text).replace("\N{MINUS SIGN}", "-")
+    digits = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)|\s*%$|^'", "", text).translate(SIGNS)
     mark = "." if decimal_commas else ","
     if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}", digits):
         raise InputError(f"{text}: write it without a mark between the thousands")

@@ -19,8 +19,11 @@ class Row:
     decimal_commas: bool  # some number in the table has one
 
     def number(self, column: str) -> float | None:
+        """A cell may repeat its column's unit, as in "240 mm"."""
+        unit = re.escape(column.rpartition("_")[2].replace("deg", "°"))
+        text = re.sub(rf"(?<=\d)\s*{unit}$", "", self.cells.get(column, ""), flags=re.I)
         try:
-            return parse_number(self.cells.get(column, ""), decimal_commas=self.decimal_commas)
+            return parse_number(text, decimal_commas=self.decimal_commas)
         except InputError as error:
             raise self.error(f"{column} is {error}") from None
 

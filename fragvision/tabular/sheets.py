@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fragvision.errors import InputError, naming
+from fragvision.settings import DateOrder
 from fragvision.tabular.cells import converter
 from fragvision.tabular.columns import METRES, Column, Headings, Kind, tokens
 from fragvision.tabular.grids import (
@@ -40,7 +41,7 @@ Source = str | Path | Mapping[str, Any]
 @dataclass(frozen=True, kw_only=True)
 class Options:
     sheet: str | None = None
-    day_first: bool | None = None
+    dates: DateOrder | None = None
     skip_bad: bool = False  # leave a cell that cannot be read empty, and say so
 
 
@@ -225,7 +226,7 @@ def _sheet(
             read_as += [(heading or f"column {at + 1}", "")] * bool(heading or any(cells))
             continue
         column, unit = match
-        convert = converter(column, unit, cells, commas=commas, day_first=options.day_first)
+        convert = converter(column, unit, cells, commas=commas, dates=options.dates)
         own = []
         for (number, _), cell in zip(records, cells, strict=True):
             try:

@@ -199,4 +199,4 @@ def _grouped(kernel: Tensor, stride: int, padding: int) -> Tensor:
     lefts = range(GROUP_PX - padding, 2 * GROUP_PX - padding, stride)
     spare = 3 * GROUP_PX - kernel.shape[3]
     wide = torch.cat([functional.pad(kernel, (left, spare - left)) for left in lefts])
-    return wide.unflatten(3, (3, GROUP_PX)).permute(0, 4, 1, 2, 3).flatten(1, 2)
+    return torch.unflatten(wide, 3, (3, GROUP_PX)).permute(0, 4, 1, 2, 3).flatten(1, 2)

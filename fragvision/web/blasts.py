@@ -15,7 +15,7 @@ from fragvision.blast.optimise import CRITERIA, SHOWN, STEPS, Brief, optimise
 from fragvision.blast.ranking import given_weights
 from fragvision.errors import InputError
 from fragvision.report.summary import curve_sketch
-from fragvision.settings import PERCENTILES, DateOrder
+from fragvision.settings import DESIGN_WEIGHTS, PERCENTILES, DateOrder
 from fragvision.sizing.comparison import difference
 from fragvision.tabular.sheets import Options, Values, read_sheet
 from fragvision.tabular.tasks import rows_of
@@ -52,8 +52,7 @@ def import_table(
     dates: DateOrder | None = None,
 ) -> Response:
     """Import a CSV file or workbook, as `fragvision blast import` does."""
-    day_first = dates is DateOrder.DAY_FIRST if dates else None
-    own = read_sheet(upload, LOGGED, Options(sheet=sheet, skip_bad=skip_bad, day_first=day_first))
+    own = read_sheet(upload, LOGGED, Options(sheet=sheet, skip_bad=skip_bad, dates=dates))
     with here.store() as store:
         counts = import_blasts(store, own, update=update)
     return answer({"blasts": counts, "columns": own.read_as, "notes": own.notes})
@@ -105,7 +104,7 @@ class Request(Strict):
     per_metre: float = Brief.per_metre
     per_kg: float = Brief.per_kg
     per_hole: float = Brief.per_hole
-    weights: str = "backbreak=1,cost=1"
+    weights: str = DESIGN_WEIGHTS
 
 
 @router.post("/blasts/designs")

@@ -80,9 +80,7 @@ def _state(here: Context, number: int, changed: np.ndarray | None = None, **more
             "height": height,
             "model": result.provenance.model,
             "settings": asdict(opened.settings),
-            "mm_per_px": 1 / result.scale.nearness(width / 2, height / 2)
-            if opened.scaled
-            else None,
+            "mm_per_px": result.scale.central_mm_per_px(height, width) if opened.scaled else None,
             "balls": [[ball.x_px, ball.y_px, ball.radius_px] for ball in result.scale.balls],
             "flags": result.flags,
             "edits": len(opened.applied),

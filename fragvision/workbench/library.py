@@ -58,9 +58,7 @@ class Library:
             self.folder.mkdir(exist_ok=True)
         for unfinished in self.folder.glob(f"{UPLOADING}*"):
             shutil.rmtree(unfinished, ignore_errors=True)
-        # So that the first photo waits for no loading or compiling.
-        noise = np.random.default_rng(0).integers(256, size=(400, 400, 3), dtype=np.uint8)
-        self._analyzer().analyze(noise, mm_per_px=1)
+        self._analyzer().warm_up()
 
     def file(self, number: int, kind: str) -> Path:
         return self.folder / f"{number}.{kind}"

@@ -127,7 +127,7 @@ class Opened:
             ),
             fragments=result.fragments,
             curve=result.curve,
-            mm_per_px=1 / float(result.scale.nearness(width / 2, height / 2)),
+            mm_per_px=result.scale.central_mm_per_px(height, width),
             flags=result.flags,
             balls=result.scale.balls,
             belt_share=result.cover.belt_share,

@@ -1,7 +1,7 @@
 import pytest
 
 from fragvision import InputError
-from fragvision.tabular.reading import read_table
+from fragvision.tabular.reading import Row, read_table
 
 
 def read(tmp_path, contents):
@@ -42,3 +42,10 @@ def test_tables_as_people_save_them(tmp_path, contents):
 def test_what_is_ambiguous_is_named(tmp_path, contents, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, contents)
+
+
+@pytest.mark.parametrize("cell", ["240.5", "240.5 mm", "240.5MM", "\uff12\uff14\uff10\uff0e\uff15"])
+def test_a_cell_may_repeat_its_own_unit_but_no_other(cell):
+    assert Row("here", {"ball_mm": cell}, False).number("ball_mm") == 240.5
+    with pytest.raises(InputError, match="not a number"):
+        Row("here", {"distance_m": "240 mm"}, False).number("distance_m")

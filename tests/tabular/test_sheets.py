@@ -7,6 +7,7 @@ import pytest
 from fragvision import InputError
 from fragvision.blast.columns import LOGGED
 from fragvision.models import TASKS
+from fragvision.settings import DateOrder
 from fragvision.tabular.columns import Headings
 from fragvision.tabular.sheets import Options, read_sheet
 
@@ -71,7 +72,10 @@ def test_dates(tmp_path):
     written = ["2026-04-03", "03.04.2026", "25/04/26 14:30", "3 April 2026", "46115", ""]
     dates = read(tmp_path, "B,Date\n" + "".join(f"3,{text}\n" for text in written)).values["date"]
     assert dates.tolist() == ["2026-04-03"] * 2 + ["2026-04-25 14:30"] + ["2026-04-03"] * 2 + [""]
-    assert read(tmp_path, "B,Date\n3,03/04/2026", day_first=False).values["date"] == "2026-03-04"
+    assert (
+        read(tmp_path, "B,Date\n3,03/04/2026", dates=DateOrder.MONTH_FIRST).values["date"]
+        == "2026-03-04"
+    )
 
 
 def test_unlabelled_statistics_are_left_out_but_a_record_after_a_gap_is_not(tmp_path):

@@ -1,10 +1,12 @@
 """Gene expression programming and genetic programming, which find an equation."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 
 from fragvision.tabular.regressors.expressions import FUNCTIONS, express, misfit, spelt, term
 from fragvision.tabular.regressors.linear import Linear, written
@@ -85,7 +87,8 @@ class GeneExpression:
         price = self.parsimony * np.log(len(y)) / (2 * len(y))
         settings = self.heap, self.chromosomes, self.generations, self.mutation, price
         seeds, centred = rng.integers(2**31, size=self.runs), y[some] - y[some].mean()
-        found = (_evolve(inputs, centred, *settings, seed) for seed in seeds)
+        with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as threads:
+            found = threads.map(partial(_evolve, inputs, centred, *settings), seeds)
         self._genes = min(found, key=lambda own: own[0])[1]
         terms = self._terms(x)
         sound = np.isfinite(terms).all(axis=0)
