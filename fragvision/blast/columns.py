@@ -50,7 +50,7 @@ DESIGN = [
     Column("hole_length_m", "L, hole length, hole depth, depth, drill depth", u.METRES, 0.5, 120),
     Column(
         "hole_diameter_mm",
-        "d, hole diameter, diameter, dia, hole dia, hole size",
+        "d, hole diameter, diameter, hole size",
         u.MILLIMETRES,
         25,
         500,
@@ -80,8 +80,7 @@ DESIGN = [
     ),
     Column(
         "delay_charge_kg",
-        "charge per delay, max charge per delay, maximum charge per delay, CPD, MCPD, MIC, "
-        "maximum instantaneous charge",
+        "charge per delay, maximum charge per delay, CPD, MCPD, MIC, maximum instantaneous charge",
         u.KILOGRAMS,
         0.1,
         100_000,

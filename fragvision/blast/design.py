@@ -1,11 +1,12 @@
 """What follows from the parts of a design that a site writes down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from fragvision.blast import kuzram, vibration
+from fragvision.errors import InputError
 from fragvision.sizing.fits import rosin_rammler, swebrec
 from fragvision.tabular.sheets import Values
 from fragvision.tabular.tasks import THEORY
@@ -83,6 +84,16 @@ def complete(given: Values) -> Values:
     return values
 
 
+def lacking(design: Values, names: Iterable[str]) -> InputError:
+    """Of one completed design: what it has none of."""
+    missing = [name for name in names if np.isnan(getter(design)(name)).all()]
+    if "charge_kg" in missing and {"bench_height_m", "hole_length_m"} & set(missing):
+        missing.remove("charge_kg")  # which may follow from those and a powder factor
+    cause = f"has no {', '.join(missing)}" if missing else "has no room for a charge in its hole"
+    remedy = "fragvision model list backbreak shows the headings that are read"
+    return InputError(f"blast {design['blast'][0]} {cause}; {remedy}")
+
+
 def scaled(design: Values, *, burden: Any, spacing: Any, stemming: Any, charge: Any) -> Values:
     """One completed design with these four multiplied by arrays, and all that follows from them."""
     factors = {
@@ -145,10 +156,10 @@ def predicted_sizes(values: Values, fines_mm: float, oversize_mm: float) -> Valu
         "predicted_uniformity": n,
         "kuz_ram_p80_mm": kuzram.rosin_rammler_size(80, x50, n),
         "kuz_ram_fines_pct": rosin_rammler(np.array(fines_mm), x50, n),
-        "kuz_ram_oversize_pct": 100 - rosin_rammler(np.array(oversize_mm), x50, n),
+        "kuz_ram_oversize_pct": (100 - rosin_rammler(np.array(oversize_mm), x50, n)).round(3),
         "kco_p80_mm": kuzram.swebrec_size(80, x50, xmax, b),
         "kco_fines_pct": swebrec(np.array(fines_mm), x50, xmax, b),
-        "kco_oversize_pct": 100 - swebrec(np.array(oversize_mm), x50, xmax, b),
+        "kco_oversize_pct": (100 - swebrec(np.array(oversize_mm), x50, xmax, b)).round(3),
     }
 
 

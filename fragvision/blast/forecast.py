@@ -7,7 +7,14 @@ from scipy.special import ndtr, ndtri
 
 from fragvision.blast import vibration
 from fragvision.blast.columns import MEASURED
-from fragvision.blast.design import USUAL_DEVIATION_M, complete, getter, predicted_sizes, scaled
+from fragvision.blast.design import (
+    USUAL_DEVIATION_M,
+    complete,
+    getter,
+    lacking,
+    predicted_sizes,
+    scaled,
+)
 from fragvision.blast.feedback import History
 from fragvision.blast.tasks import BACKBREAK
 from fragvision.errors import InputError
@@ -46,10 +53,7 @@ class Forecaster:
             if THEORY in data.values or len(data) >= 5:
                 found = Model.fit(data, Plan(models=[model], repeats=1 + (len(data) < 100)))
         if not found and THEORY not in design:
-            raise InputError(
-                f"blast {log['blast'][row]} needs its stemming, its hole length or bench height, "
-                "and its charge or powder factor"
-            )
+            raise lacking(design, ["stemming_m", "bench_height_m", "charge_kg"])
         return cls(design, found)
 
     @property

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 from fragvision.blast.columns import MEASURED
-from fragvision.blast.design import capacity_kg_m, getter, predicted_sizes, scaled
+from fragvision.blast.design import capacity_kg_m, getter, lacking, predicted_sizes, scaled
 from fragvision.blast.feedback import History, with_feedback
 from fragvision.blast.forecast import Forecaster
 from fragvision.blast.ranking import front, topsis
@@ -83,10 +83,7 @@ class TradeOff:
 class Search:
     def __init__(self, log: Values, row: int, brief: Brief) -> None:
         if np.isnan([getter(log)(name)[row] for name in (*STEPS, "bench_height_m", THEORY)]).any():
-            raise InputError(
-                f"blast {log['blast'][row]} needs its burden, spacing, stemming, "
-                "bench height and charge"
-            )
+            raise lacking(rows_of(log, [row]), [*STEPS, "bench_height_m"])
         self.brief, self.forecaster, self.notes = brief, Forecaster.of(log, row), []
         self.base, earlier = self.forecaster.design, History(log).earlier(row)
         get = getter(rows_of(log, np.r_[earlier, row]))

@@ -153,7 +153,9 @@ def forecast(
     if as_csv:
         write(found, None)
     else:
+        warnings = [text for text in found.pop("warning")[0].split("; ") if text]
         show({"": list(found), "Estimate" if fired else "Forecast": [v[0] for v in found.values()]})
+        tell_notes(warnings)
     if found["basis"][0] == "uncalibrated":
         warn("Uncalibrated: this is Holmberg-Persson alone, and its interval is assumed.")
 

@@ -100,7 +100,9 @@ def as_pdf(report: Report) -> bytes:
     story += _in_pairs([_table(own, HALF) for own in report.tables if _is_small(own)])
     story += [part for own in report.tables if not _is_small(own) for part in _table(own, WIDTH)]
     if len(report.photos) == 1:
-        story.append(platypus.KeepTogether(_picture(report.photos[0], WIDTH)))
+        story.append(
+            platypus.KeepTogether([_heading("Picture"), *_picture(report.photos[0], WIDTH)])
+        )
     elif report.photos:
         story += [_heading("Pictures"), *_in_pairs([_picture(own, HALF) for own in report.photos])]
     story += [_heading("Method"), *(_text(note, spaceAfter=4) for note in report.notes)]

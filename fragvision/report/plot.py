@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from fragvision.settings import PERCENTILES
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.sieves import Limit
+from fragvision.sizing.uncertainty import band
 from fragvision.survey.sample import Sample
 
 MOST_NAMED = 8  # with more blasts than this, they are drawn alike and not named
@@ -81,8 +82,7 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
     if curve.passing(curve.limit_mm) > 1:
         tail = (sizes <= curve.limit_mm) & (sizes > 0)
         axes.plot(sizes[tail], passing[tail], "--", color="C0", label="Extrapolated")
-    levels = np.linspace(5, 95, 19)
-    low, high = np.array([curve.interval(level) for level in levels]).T
+    levels, low, high = band(curve.interval, range(5, 100, 5)).T
     axes.fill_betweenx(levels, low, high, color="C0", alpha=0.15, linewidth=0, label="90% interval")
     for level in PERCENTILES:
         point = curve.percentile(level), level

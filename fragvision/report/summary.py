@@ -14,6 +14,7 @@ from fragvision.sizing.correction import looseness
 from fragvision.sizing.curve import SizeCurve
 from fragvision.sizing.fits import MODELS, fit_distribution
 from fragvision.sizing.sieves import Limit, Sieve, sieve_series
+from fragvision.sizing.uncertainty import band
 from fragvision.survey.sample import MeasuredPhoto, Sample, Series
 
 FORMAT_VERSION = 1
@@ -141,8 +142,8 @@ def curve_sketch(curve: SizeCurve, questions: Questions) -> Json | None:
     """Enough to draw it with its interval, quickly. None if it has no rock."""
     if math.isnan(curve.percentile(50)):
         return None
-    band = [[p, *curve.interval(p)] for p in BAND]
-    return without_nan(_figures(curve, questions) | {"band": band})  # type: ignore[no-any-return]
+    edges = band(curve.interval, BAND).tolist()
+    return without_nan(_figures(curve, questions) | {"band": edges})  # type: ignore[no-any-return]
 
 
 def curve_summary(curve: SizeCurve, questions: Questions) -> Json:

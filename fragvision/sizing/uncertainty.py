@@ -1,7 +1,7 @@
 """How sure a percentile is. Errors are standard deviations of the logarithm of size."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +65,15 @@ def spread(
         return Spread(float(inside[0]), float(inside[1]), photos, math.inf)
     down, up = np.maximum(across, inside).tolist()
     return Spread(down, up, photos, photos - 1 + PRIOR_DEGREES)
+
+
+def band(
+    interval: Callable[[float], tuple[float, float]], passing_pct: Sequence[float]
+) -> np.ndarray:
+    """(N, 3): rising percentages with their intervals, widened so that neither edge turns back."""
+    low, high = np.array([interval(passing) for passing in passing_pct]).T
+    low = np.minimum.accumulate(low[::-1])[::-1]
+    return np.column_stack([passing_pct, low, np.maximum.accumulate(high)])
 
 
 def student(chance: float, degrees: float) -> float:

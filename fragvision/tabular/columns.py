@@ -45,6 +45,24 @@ DAYS = _units(("days day d", 1), ("h hours", 1 / 24), ("weeks", 7))
 DEGREES = _units(("deg degree degrees", 1))
 CELSIUS = _units(("C degC celsius", 1))
 PERCENT = _units(("% percent wt% mass%", 1))
+SHORT = {
+    short: word
+    for word, *shorts in map(
+        str.split,
+        [
+            "height ht hgt",
+            "length len lgth lngth",
+            "diameter dia diam",
+            "density dens",
+            "weight wt",
+            "stemming stem",
+            "charge chg",
+            "explosive expl",
+            "maximum max",
+        ],
+    )
+    for short in shorts
+}
 SIGNS = {
     "%": " pct ",
     "√": " sqrt ",
@@ -84,6 +102,10 @@ def tokens(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])", " ", text).casefold())
 
 
+def _base(words: Sequence[str]) -> str:
+    return "".join(SHORT.get(word, word) for word in words)
+
+
 def _unit_key(words: Sequence[str]) -> str:
     words = words[1:] if len(words) > 1 and words[0] == "in" else words
     return "".join(word for word in words if word != "per")
@@ -100,7 +122,7 @@ class Headings:
         self._bases: dict[str, list[tuple[Column, str]]] = {}
         for column in columns:
             for name in filter(None, map(str.strip, column.synonyms.split(","))):
-                self._bases.setdefault("".join(tokens(name)), []).append((column, name))
+                self._bases.setdefault(_base(tokens(name)), []).append((column, name))
 
     def match(self, heading: str) -> tuple[Column, str | None] | None:
         """Its column, and its unit if it names one. A unit that cannot be converted is an error."""
@@ -110,7 +132,7 @@ class Headings:
         bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]\W*$", heading)
         unit_words = tokens(bracket[1]) if bracket else []
         for cut in (len(words) - len(unit_words), *range(len(words), 0, -1)):
-            if not (named := self._bases.get("".join(words[:cut]))):
+            if not (named := self._bases.get(_base(words[:cut]))):
                 continue
             rest = words[cut:]
             for column, _ in named:
@@ -130,6 +152,6 @@ class Headings:
         if unit := find_unit(column, words):
             return unit
         for cut in range(1, len(words) + 1):
-            if any(other is column for other, _ in self._bases.get("".join(words[:cut]), [])):
+            if any(other is column for other, _ in self._bases.get(_base(words[:cut]), [])):
                 return find_unit(column, words[cut:]) if words[cut:] else ""
         return None

@@ -3,6 +3,7 @@ import pytest
 
 from fragvision import InputError, SizeCurve
 from fragvision.sizing.pooling import View
+from fragvision.sizing.uncertainty import band
 
 
 def test_a_rosin_rammler_sample_gives_its_percentiles():
@@ -114,3 +115,12 @@ def test_photos_that_disagree_widen_the_interval():
     alike = [photographed(rng, 500) for _ in range(4)]
     unlike = [SizeCurve(c.size_mm * 1.6**i, c.weight) for i, c in enumerate(alike)]
     assert SizeCurve.pool(unlike).spread(50).error > 4 * SizeCurve.pool(alike).spread(50).error
+
+
+def test_a_drawn_band_never_turns_back_and_holds_each_interval():
+    intervals = {50: (40, 60), 80: (70, 200), 95: (65, 150)}
+    assert band(intervals.get, list(intervals)).tolist() == [
+        [50, 40, 60],
+        [80, 65, 200],
+        [95, 65, 200],
+    ]

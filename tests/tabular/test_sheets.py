@@ -125,3 +125,9 @@ def test_every_name_finds_its_own_column_in_every_unit(columns):
             for unit in column.units:
                 found, read_in = headings.match(f"{name} ({unit})")
                 assert (found, found.units[read_in]) == (column, column.units[unit])
+
+
+def test_abbreviated_headings(tmp_path):
+    text = "Bench ht (m),Hole len.,Hole diam (mm),Stem (m),Max chg per delay\n12,13,140,3.5,200"
+    names = "bench_height_m", "hole_length_m", "hole_diameter_mm", "stemming_m", "delay_charge_kg"
+    assert tuple(read(tmp_path, text).values) == names
