@@ -1,5 +1,6 @@
 """Take ignored pixels and scale objects out of a label image."""
 
+import cv2
 import numpy as np
 
 from fragvision.devices import Array, Device
@@ -8,6 +9,8 @@ from fragvision.scale.perspective import Point
 
 LEAST_LEFT = 0.25  # of a fragment; less is a sliver, such as the rim of an outlined ball
 PROBES = 21
+HIDDEN = 2  # a pixel beside a hidden one is 1, and any other 0
+REACH = np.ones((7, 7), np.uint8)  # an outline stops a little short of where the picture ends
 
 
 def clip(
@@ -15,17 +18,18 @@ def clip(
 ) -> np.ndarray:
     """Clear the ignored pixels of (H, W) labels, and the fragment that reaches along `span`.
 
-    Gives whether each label lost any pixels.
+    Gives whether each label is cut: it lost pixels, or borders on ignored ones.
     """
     thing = _spanned(device, labels, span) if span else 0
-    flat, hidden = labels.reshape(-1), device.upload(ignored.reshape(-1))
-    tally = device.full((count + 1, 2), 0, "int64")
-    device.launch(_tally, flat.shape, flat, hidden, tally)
-    left, lost = device.download(tally).T
-    kept = left >= LEAST_LEFT * (left + lost)
+    places = cv2.dilate(ignored.view(np.uint8), REACH) + ignored
+    flat, place = labels.reshape(-1), device.upload(places.reshape(-1))
+    tally = device.full((count + 1, 3), 0, "int64")
+    device.launch(_tally, flat.shape, flat, place, tally)
+    free, beside, lost = device.download(tally).T
+    kept = free + beside >= LEAST_LEFT * (free + beside + lost)
     kept[thing] = False
-    device.launch(_clear, flat.shape, flat, hidden, device.upload(kept))
-    return np.asarray(lost > 0)
+    device.launch(_clear, flat.shape, flat, place, device.upload(kept))
+    return np.asarray(beside + lost > 0)
 
 
 def _spanned(device: Device, labels: Array, span: tuple[Point, Point]) -> int:
@@ -40,13 +44,13 @@ def _spanned(device: Device, labels: Array, span: tuple[Point, Point]) -> int:
 
 
 @kernel
-def _tally(labels: Array, hidden: Array, tally: Array) -> None:
+def _tally(labels: Array, place: Array, tally: Array) -> None:
     for i in items(len(labels)):
         if labels[i]:
-            add(tally[labels[i]], 1 if hidden[i] else 0, 1)
+            add(tally[labels[i]], place[i], 1)
 
 
 @kernel
-def _clear(labels: Array, hidden: Array, kept: Array) -> None:
+def _clear(labels: Array, place: Array, kept: Array) -> None:
     for i in items(len(labels)):
-        labels[i] = 0 if hidden[i] | (kept[labels[i]] == 0) else labels[i]
+        labels[i] = 0 if (place[i] == HIDDEN) | (kept[labels[i]] == 0) else labels[i]

@@ -32,8 +32,7 @@ def read_cover(seen: np.ndarray, light: np.ndarray, fragments: Fragments, scene:
         return Cover(seen, np.zeros_like(rock), 0.0)
     # Gravel too fine to outline is all edges, and so looks like one wide gap.
     open_ |= (seen == GAP) & (cv2.dilate(rock.view(np.uint8), NEAR) == 0)
-    typical_px = 0.85 * fragments.typical(np.sqrt(fragments.area_px))
-    reach = 2 * int(typical_px / GRID_PX) + 3
+    reach = _reach(fragments)
     around = cv2.blur(rock.astype(np.float32), (reach, reach))
     # Fragments nearby set the standard, so that fines count in a bench's shade as in the sun.
     overall = cv2.mean(light, rock.view(np.uint8))[0]
@@ -47,8 +46,20 @@ def read_cover(seen: np.ndarray, light: np.ndarray, fragments: Fragments, scene:
         barren = (around < BARREN) & ~rock
         fines = _off_the_ground(fines, barren, seen, reach) if barren.any() else fines
         return Cover(seen, fines, 0.0)
-    belt = cv2.blur((seen == BACKDROP).astype(np.float32), (reach, reach))
-    return Cover(seen, fines, cv2.mean(belt, (rock | fines).view(np.uint8))[0])
+    return Cover(seen, fines, belt_share(seen, rock | fines, fragments))
+
+
+def belt_share(seen: np.ndarray, load: np.ndarray, fragments: Fragments) -> float:
+    """Around these points of the grid, which hold these fragments."""
+    if not len(fragments):
+        return 0.0
+    belt = cv2.blur((seen == BACKDROP).astype(np.float32), (_reach(fragments),) * 2)
+    return cv2.mean(belt, load.view(np.uint8))[0]
+
+
+def _reach(fragments: Fragments) -> int:
+    """The side, in grid points, of a fragment's surroundings."""
+    return 2 * int(0.85 * fragments.typical(np.sqrt(fragments.area_px)) / GRID_PX) + 3
 
 
 def _off_the_ground(

@@ -32,8 +32,8 @@ class Correction(NamedTuple):
     mass: float  # a fragment counts by its area times (width / typical width) to this power
 
 
-HEAP = Correction(-0.1043, 0.2865, 0.3091, 0.1776, -0.2577, 0.1958, 0.0)
-LAYER = Correction(-0.1542, 0.1434, -0.0381, 0.2305, -0.0388, 0.0, 0.8522)
+HEAP = Correction(-0.1047, 0.2774, 0.0601, 0.1797, -0.2306, 0.1853, 0.0)
+LAYER = Correction(-0.1376, 0.1248, -0.3728, 0.2242, -0.0401, 0.0, 0.8545)
 BELT_SHARES = 0.0, 0.3  # a bed is a heap up to the first, and one loose layer from the second
 
 

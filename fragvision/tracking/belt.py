@@ -7,6 +7,7 @@ import numpy as np
 
 from fragvision.errors import InputError
 from fragvision.frames.video import Frame
+from fragvision.measure.cover import Cover, belt_share
 from fragvision.pipeline import Pipeline, Result
 from fragvision.scale.references import Balls
 from fragvision.scale.region import ignored_pixels
@@ -151,7 +152,9 @@ class BeltFollower(Follower):
         y, x = np.nonzero(fines)
         stays, slides = self._odometer.misfits(GRID_PX * x, GRID_PX * y)
         fines[y, x] = stays >= slides / 2
-        cover, side_px = replace(result.cover, fines=fines), max(result.labels.shape)
+        seen, side_px = result.cover.seen, max(result.labels.shape)
+        load = fines | np.isin(result.labels[::GRID_PX, ::GRID_PX], found.label, kind="table")
+        cover = Cover(seen, fines, belt_share(seen, load, found))
         curve = self.pipeline.curve(found, cover, result.scale, side_px, self.method)
         return replace(result, fragments=found, cover=cover, curve=curve)
 

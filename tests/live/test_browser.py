@@ -161,7 +161,7 @@ def test_the_blast_log_forecast_and_trade_off_behind_a_token(page, serve, tmp_pa
 
 def test_a_camera_is_aimed_and_then_lost(page, serve, watch, rtsp, until):
     camera = rtsp.publish(480)
-    watch.site("# keep me\n[camera.alarms]\ndelay_s = 0", source=rtsp.source).start(
+    watch.site("# keep me\n[camera.alarms]\ndelay_s = 0\nhold_off_s = 0", source=rtsp.source).start(
         SECRET=rtsp.password
     )
     page.goto(serve("--site", "site.toml") + "#live")

@@ -77,3 +77,12 @@ def test_a_region_as_a_polygon_or_as_a_mask(fast, pile):
 def test_a_mistake_is_named(fast, make, cause):
     with pytest.raises(InputError, match=cause):
         fast.analyze(FRAME, **make())
+
+
+def test_rock_at_the_end_of_the_picture_is_cut(fast, pile):
+    """Whether the picture ends at the frame's side or where a mosaic has no data."""
+    missing = np.indices(pile.shape[:2])[1] >= 600
+    mosaic = fast.analyze(pile * ~missing[..., None], mm_per_px=1, region=Region(outside=[missing]))
+    at_the_end = np.isin(mosaic.fragments.label, mosaic.labels[:, 597:])
+    assert at_the_end.sum() > 10
+    assert mosaic.fragments.cut[at_the_end].all()

@@ -96,7 +96,7 @@ def test_what_is_left_out_is_neither_rock_nor_fines(analyze, tmp_path, pile, fas
     result, part = analyze("--fines", 120, *arguments), fast.analyze(pile[:, :600], mm_per_px=10)
     assert result["fragments"] == pytest.approx(len(part.fragments), rel=0.06)
     assert result["p50_mm"] == pytest.approx(part.curve.percentile(50), rel=0.04)
-    assert result["fines_pct"] < 3
+    assert result["fines_pct"] == pytest.approx(part.curve.passing(120), abs=2)
 
 
 def test_what_cannot_be_measured_is_named(command, tmp_path, pile, monkeypatch):

@@ -7,6 +7,7 @@ from fragvision.frames.video import Frame
 from fragvision.pipeline import Method
 from fragvision.scale.perspective import Scale
 from fragvision.settings import State
+from fragvision.sizing.correction import looseness
 from fragvision.sizing.tally import Tally
 from fragvision.tracking.belt import BeltFollower
 from fragvision.tracking.looks import Watch
@@ -90,7 +91,9 @@ def test_dropped_frames_lose_nothing(follow, loop, agrees):
 
 
 def test_rock_that_lies_still_beside_the_belt_is_not_load(follow, running, agrees, pile):
-    agrees(follow(np.vstack([rgb, pile[:300, :VIEW]]) for rgb in running(40)), count=0.1)
+    looks = follow(np.vstack([rgb, pile[:300, :VIEW]]) for rgb in running(40))
+    agrees(looks, count=0.1)
+    assert np.median([looseness(look.result.cover.belt_share) for look in looks]) > 0.7
 
 
 def test_a_slanting_camera_gives_the_true_speed(follow, running):

@@ -10,7 +10,7 @@ from fragvision import InputError
 from fragvision.runtimes.bundle import read_bundle
 from fragvision.runtimes.maps import COUNT, FRAGMENT
 from fragvision.runtimes.onnx_runtime import OnnxRuntime
-from fragvision.shipped import MODELS, model_path
+from fragvision.shipped import model_path
 from fragvision.training import trainer
 from fragvision.training.agreement import matched_areas
 from fragvision.training.collage import lay_boulder, paste
@@ -161,9 +161,10 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, right, wrong):
         read_recipe(tmp_path / "r.toml")
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_each_shipped_recipe_describes_its_model(model):
-    plan, bundle = read_recipe(Path(model_path(model)).with_suffix(".toml")), read_bundle(model)
+@pytest.mark.parametrize(("model", "last"), [("accurate", "completed"), ("fast", "deeper")])
+def test_the_last_recipe_describes_its_model(model, last):
+    plan = read_recipe(Path(model_path(model)).with_name(f"{model}-{last}.toml"))
+    bundle = read_bundle(model)
     assert (plan.architecture, plan.thresholds) == (bundle.architecture, bundle.thresholds)
 
 
