@@ -101,7 +101,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
             raise InputError("the file is empty")
         # A file may be a playlist in disguise, which must not reach the network.
         options = {"protocol_whitelist": "file"}
-        with av.open(f"file:{path}", options=options, metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", options=options) as container:
             yield container
     except av.InvalidDataError as error:
         raise InputError(
@@ -175,7 +175,8 @@ class Video:
     def _frames(self, seek_s: float, damaged: Callable[[], None]) -> Iterator[Frame]:
         with _opened(self.path) as container:
             stream = _stream(container)
-            stream.thread_type, usual_s = "AUTO", 1 / float(stream.guessed_rate or 25)
+            stream.codec_context.thread_type = "AUTO"
+            usual_s = 1 / float(stream.guessed_rate or 25)
             if seek_s > 0:
                 offset = round((seek_s + (self.origin_s or 0)) / stream.time_base)
                 container.seek(offset, stream=stream)

@@ -19,17 +19,18 @@ def video_writer(file: Path | IO[bytes]) -> Iterator[Callable[[np.ndarray, float
     target = f"file:{file}" if isinstance(file, Path) else file
     with av.open(target, "w", None if isinstance(file, Path) else "mp4") as container:
         stream = container.add_stream("libx264", 25, options=SETTINGS)
-        stream.time_base = stream.codec_context.time_base = TICK
+        codec = stream.codec_context
+        stream.time_base = codec.time_base = TICK
 
         def write(rgb: np.ndarray, time_s: float) -> None:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = (side + side % 2 for side in rgb.shape[:2])
+            if not codec.is_open:
+                codec.height, codec.width = (side + side % 2 for side in rgb.shape[:2])
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
             picture.pts, picture.time_base = round(time_s / TICK), TICK
             container.mux(stream.encode(picture))
 
         yield write
-        if stream.codec_context.is_open:
+        if codec.is_open:
             container.mux(stream.encode())
 
 

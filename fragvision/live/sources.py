@@ -89,7 +89,6 @@ class Source:
             format="v4l2" if address.startswith("/dev/") else None,
             options=OPTIONS | self._camera.options,
             timeout=(OPEN_S, self.lost_s),
-            metadata_errors="ignore",
         ) as container:
             # A run of JPEGs has no times of its own, and FFmpeg makes some up.
             last_s, stamped = math.inf, container.format.name not in ("mjpeg", "mpjpeg")

@@ -19,7 +19,7 @@ def write(path, times_s, *, codec="libx264", rotation=0, aspect=1, **options):
         stream.time_base = stream.codec_context.time_base = Fraction(
             1, 25 if "avi" in path.name else 1000
         )
-        stream.height, stream.width, _ = UPRIGHT.shape
+        stream.codec_context.height, stream.codec_context.width, _ = UPRIGHT.shape
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         if rotation:
             stream.set_display_rotation(rotation)
@@ -54,13 +54,21 @@ def test_frames_are_turned_as_a_player_turns_them(tmp_path, rotation):
     assert np.abs(frame.thumbnail - expected[..., 0].astype(int)).max() < 128
 
 
+def test_tags_need_not_be_utf8(tmp_path):
+    path = write(tmp_path / "a.mkv", [0, 1])
+    assert b"Lavf" in (content := path.read_bytes())
+    path.write_bytes(content.replace(b"Lavf", b"M\xfcll").replace(b"Lavc", b"M\xfcll"))
+    assert len(list(Video.scan(path).frames())) == 2
+
+
 def test_pixels_that_are_not_square_are_made_so(tmp_path):
     assert next(Video.scan(write(tmp_path / "a.mp4", [0, 1], aspect=2)).frames()).size == (48, 128)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_a_truncated_file_gives_its_start_and_says_so(tmp_path, name):
-    path = write(tmp_path / name, np.arange(200) / 25, movflags="faststart")
+    index_first = {"movflags": "faststart"} if name == "a.mp4" else {}
+    path = write(tmp_path / name, np.arange(200) / 25, **index_first)
     assert not Video.scan(path).missing
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     video = Video.scan(path)
