@@ -18,6 +18,7 @@ from fragvision.runtimes.bundle import Bundle
 from fragvision.runtimes.network import folded_network
 from fragvision.runtimes.unet_network import UNet
 from fragvision.settings import Family, Precision
+from fragvision.training.balancing import balance
 from fragvision.training.rounding import Steps, round_kernel
 
 ENCODERS = "", "resnet18", "resnet34"
@@ -38,6 +39,7 @@ def with_integers(bundle: Bundle, crops: np.ndarray) -> Bundle:
     steps = Steps(1 / bundle.preprocessing.spread, round(bundle.preprocessing.mean))
     given = (torch.tensor(crops).permute(0, 3, 1, 2) - bundle.preprocessing.mean) * steps.size
     lowering = _Lowering(network)
+    balance(network, lowering.graph, given)
     lowering.run(_Value("frames", steps, given, given))
     return replace(bundle, integer_graph=lowering.model())
 

@@ -21,14 +21,9 @@ class Steps:
 
     @classmethod
     def fitted(cls, values: Tensor) -> "Steps":
-        """Clipping the rarest values buys finer steps for the rest."""
+        """Nothing is clipped: the rare, large values matter most to the output."""
         low, high = min(float(values.min()), 0), max(float(values.max()), 1e-6)
-        some = values.permute(0, 2, 3, 1).flatten()[:: values.numel() // 500_000 | 1]
-        rivals = [
-            cls(share * (high - low) / 255, round(255 * low / (low - high)))
-            for share in np.geomspace(0.15, 1, 12).tolist()
-        ]
-        return min(rivals, key=lambda steps: float((steps.rounded(some) - some).square().sum()))
+        return cls((high - low) / 255, round(255 * low / (low - high)))
 
     @property
     def operands(self) -> tuple[np.float32, np.uint8]:

@@ -56,7 +56,8 @@ def test_frames_are_turned_as_a_player_turns_them(tmp_path, rotation):
 
 def test_tags_need_not_be_utf8(tmp_path):
     path = write(tmp_path / "a.mkv", [0, 1])
-    assert b"Lavf" in (content := path.read_bytes())
+    content = path.read_bytes()
+    assert b"Lavf" in content
     path.write_bytes(content.replace(b"Lavf", b"M\xfcll").replace(b"Lavc", b"M\xfcll"))
     assert len(list(Video.scan(path).frames())) == 2
 

@@ -1,8 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from fragvision import InputError, Line, Plane, Rangefinder, Region
+from fragvision.devices.cpu import CPU
+from fragvision.measure.clipping import clip
 from fragvision.scale.perspective import Scale
 
 FRAME = np.zeros((800, 1200, 3), np.uint8)  # 36 x 24, so a 30 mm lens is 1,000 px long
@@ -38,6 +41,14 @@ def test_a_ruler_gives_the_scale_and_is_not_rock(fast, pile):
     result = fast.analyze(rgb, scale=Line((300, 510), (700, 510), 1000))
     assert result.fragments.area_mm2 == pytest.approx(2.5**2 * result.fragments.area_px)
     assert (result.labels[495:525, 310:690] > 0).mean() < 0.05
+
+
+def test_a_ruler_in_pieces_goes_whole_and_the_stones_under_a_tape_stay():
+    labels = np.zeros((200, 600), np.int32)
+    labels[80:120, 100:190], labels[80:120, 300:400] = 1, 2
+    cv2.circle(labels, (450, 100), 45, 3, cv2.FILLED)
+    clip(CPU, labels, 3, np.zeros(labels.shape, bool), ((100, 100), (500, 100)))
+    assert np.unique(labels).tolist() == [0, 3]
 
 
 def test_the_horizon_is_left_out(fast, pile):

@@ -161,7 +161,7 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, right, wrong):
         read_recipe(tmp_path / "r.toml")
 
 
-@pytest.mark.parametrize(("model", "last"), [("accurate", "completed"), ("fast", "deeper")])
+@pytest.mark.parametrize(("model", "last"), [("accurate", "completed"), ("fast", "distilled")])
 def test_the_last_recipe_describes_its_model(model, last):
     plan = read_recipe(Path(model_path(model)).with_name(f"{model}-{last}.toml"))
     bundle = read_bundle(model)
