@@ -1,6 +1,7 @@
 """A store's readings and alarms as CSV."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from sqlite3 import Row
 from typing import Any
@@ -12,7 +13,7 @@ from fragvision.report.tables import write_csv
 from fragvision.settings import FINES_MM, OVERSIZE_MM, Grouping, Stage
 from fragvision.sizing.sieves import sieve_series
 from fragvision.sizing.tally import Tally
-from fragvision.store.calendar import Calendar
+from fragvision.store.calendar import TIMES, Calendar
 from fragvision.store.database import Store, beside, setting
 from fragvision.store.readings import SPAN, SUMMED, Choice, grouped, readings
 from fragvision.store.samples import keep_sample
@@ -24,9 +25,19 @@ def _columns(store: Store, table: str) -> list[str]:
     return [row["name"] for row in store.execute(f"PRAGMA table_info({table})")]
 
 
-def _write(store: Store, path: Path | None, names: Iterable[str], rows: Iterable[Any]) -> None:
-    dated = Calendar.of(store).dated
-    write_csv(path, list(dated(dict.fromkeys(names, 86_400))), (dated(r).values() for r in rows))
+def _write(
+    store: Store, path: Path | None, names: list[str], rows: Iterable[Iterable[Any]]
+) -> None:
+    """With its times as text. Rows stay plain lists, since a year has half a million."""
+    text = lru_cache(2)(Calendar.of(store).text)  # a reading starts where the last one ended
+    timed = [place for place, name in enumerate(names) if name in TIMES]
+
+    def dated(row: list[Any]) -> list[Any]:
+        for place in timed:
+            row[place] = text(row[place])
+        return row
+
+    write_csv(path, [TIMES.get(name, name) for name in names], (dated(list(r)) for r in rows))
 
 
 def write_readings(store: Store, choice: Choice, by: Grouping, path: Path | None) -> None:
@@ -49,23 +60,25 @@ def write_readings(store: Store, choice: Choice, by: Grouping, path: Path | None
         passing = {f"passing_{s.size_mm:g}_mm_pct": curve.passing(s.size_mm) for s in sieves}
         return curve_figures(curve, *limits.get(camera, (FINES_MM, OVERSIZE_MM))) | passing
 
-    rows = (row | sizes(row["camera"], tally) for row, tally in grouped(store, choice, key))
+    groups = grouped(store, choice, key)
+    rows = ((row | sizes(row["camera"], tally)).values() for row, tally in groups)
     _write(store, path, [*SPAN, *SUMMED, "largest_mm", *sizes("", Tally())], rows)
 
 
 def write_alarms(store: Store, choice: Choice, folder: Path | None) -> None:
     where, values = choice.where("time_s")
+    names = [name for name in _columns(store, "alarms") if name != "snapshot"]
 
-    def rows() -> Iterator[dict[str, Any]]:
+    def rows() -> Iterator[list[Any]]:
         for row in store.execute(f"SELECT * FROM alarms WHERE {where} ORDER BY id", values):
             name = ""
             if folder and row["snapshot"]:
                 (folder / (name := f"alarm-{row['id']}.jpg")).write_bytes(row["snapshot"])
-            yield {**row, "picture": name}
+            yield [*(row[column] for column in names), name]
 
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-    _write(store, folder and folder / "alarms.csv", [*_columns(store, "alarms"), "picture"], rows())
+    _write(store, folder and folder / "alarms.csv", [*names, "picture"], rows())
 
 
 def keep_with_pictures(store: Store, path: Path, sample: Sample, stage: Stage) -> None:

@@ -16,6 +16,7 @@ from fragvision.report.summary import Json
 from fragvision.survey.sample import Sample
 
 NUMBER = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
+FORMULA = re.compile(r"\s*[=+@-]")
 CHUNK = 50_000  # rows that are turned into Python's numbers at a time
 
 
@@ -43,7 +44,7 @@ def _cell(value: object) -> object:
     if isinstance(value, float):
         shown = f"{round(value, 4):.15g}" if abs(value) > 1 else f"{value:.5g}"
         return "" if math.isnan(value) else shown
-    if isinstance(value, str) and re.match(r"\s*[=+@-]", value) and not NUMBER.fullmatch(value):
+    if isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value):
         return f"'{value}"
     return value
 

@@ -32,8 +32,8 @@ class Correction(NamedTuple):
     mass: float  # a fragment counts by its area times (width / typical width) to this power
 
 
-HEAP = Correction(-0.1047, 0.2774, 0.0601, 0.1797, -0.2306, 0.1853, 0.0)
-LAYER = Correction(-0.1376, 0.1248, -0.3728, 0.2242, -0.0401, 0.0, 0.8545)
+HEAP = Correction(-0.0978, 0.2546, 0.2164, 0.1811, -0.2412, 0.1942, 0.0)
+LAYER = Correction(-0.138, 0.12, -0.1146, 0.2295, -0.0406, 0.0, 0.841)
 BELT_SHARES = 0.0, 0.3  # a bed is a heap up to the first, and one loose layer from the second
 
 

@@ -1,8 +1,8 @@
 """A site's clock: its hours and its shifts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,6 +10,16 @@ from fragvision.errors import InputError
 from fragvision.store.database import Store, setting
 
 SHIFTS = ("06:00", "18:00")
+TIMES = {"start_s": "start", "end_s": "end", "time_s": "time"}  # columns, and their names as text
+
+
+@lru_cache(maxsize=8)
+def _starts_around(today: date, shifts: tuple[str, ...], zone: tzinfo | None) -> tuple[float, ...]:
+    return tuple(
+        datetime.combine(day, time.fromisoformat(start), zone).timestamp()
+        for day in (today - timedelta(1), today, today + timedelta(1))
+        for start in shifts
+    )
 
 
 @dataclass(frozen=True)
@@ -31,13 +41,9 @@ class Calendar:
         moment = datetime.fromtimestamp(time_s, self._zone)
         return moment.replace(minute=0, second=0, microsecond=0).timestamp()
 
-    def _starts(self, time_s: float) -> Iterator[float]:
+    def _starts(self, time_s: float) -> tuple[float, ...]:
         today = datetime.fromtimestamp(time_s, self._zone).date()
-        return (
-            datetime.combine(day, time.fromisoformat(start), self._zone).timestamp()
-            for day in (today - timedelta(1), today, today + timedelta(1))
-            for start in self.shifts
-        )
+        return _starts_around(today, self.shifts, self._zone)
 
     def shift(self, time_s: float) -> float:
         return max(start for start in self._starts(time_s) if start <= time_s)
@@ -51,9 +57,8 @@ class Calendar:
 
     def dated(self, row: Any) -> dict[str, Any]:
         """A stored row with its times as text, and without its picture."""
-        times = {"start_s": "start", "end_s": "end", "time_s": "time"}
         return {
-            times.get(name, name): self.text(value) if name in times else value
+            TIMES.get(name, name): self.text(value) if name in TIMES else value
             for name, value in dict(row).items()
             if name != "snapshot"
         }

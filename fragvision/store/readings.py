@@ -135,9 +135,10 @@ def grouped(
     for row in readings(store, choice, tallies=True):
         if (own := key(row)) is None:
             continue
-        fresh = {name: row[name] for name in SPAN}
-        fresh |= dict.fromkeys([*SUMMED, "largest_mm"])
-        totals, tallies = groups.setdefault((row["camera"], row["stage"], own), (fresh, []))
+        if (group := (row["camera"], row["stage"], own)) not in groups:
+            fresh = {name: row[name] for name in SPAN} | dict.fromkeys([*SUMMED, "largest_mm"])
+            groups[group] = fresh, []
+        totals, tallies = groups[group]
         totals["end_s"] = row["end_s"]
         totals["blast"] = totals["blast"] if totals["blast"] == row["blast"] else None
         totals["largest_mm"] = max(totals["largest_mm"] or 0, row["largest_mm"] or 0) or None
