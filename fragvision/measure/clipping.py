@@ -11,9 +11,7 @@ from fragvision.scale.perspective import Point
 
 LEAST_LEFT = 0.25  # of a fragment; less is a sliver, such as the rim of an outlined ball
 PROBES = 101
-SLENDER = (
-    1.6  # length along a span over mean width: 1.3 for a round stone, more for part of a ruler
-)
+SLENDER = 1.6  # length along a span over mean width; a round stone has 1.3
 HIDDEN = 2  # a pixel beside a hidden one is 1, and any other 0
 REACH = np.ones((7, 7), np.uint8)  # an outline stops a little short of where the picture ends
 
